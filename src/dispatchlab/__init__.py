@@ -1,0 +1,16 @@
+"""Dispatch Lab: a course on building and testing the code around a tool-calling model."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from dispatchlab.notebook import check, hint, replay, solution
+
+__all__ = ["check", "hint", "replay", "solution"]
+
+
+def __getattr__(name: str) -> Any:
+    # Loaded on first use, so that `dispatchlab.sim` can be imported without the course.
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module("dispatchlab.notebook"), name)

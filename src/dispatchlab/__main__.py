@@ -1,0 +1,3 @@
+from dispatchlab.cli import main
+
+main()

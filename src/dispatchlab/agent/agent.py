@@ -1,0 +1,118 @@
+"""The loop for production: any of three APIs, with concurrency, retries, budgets and approval."""
+
+import asyncio
+from collections.abc import Callable, Collection
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any
+
+from dispatchlab.agent.adapters import Adapter, ChatAdapter
+from dispatchlab.agent.budgets import Budget, Spending
+from dispatchlab.agent.concurrency import execute_async
+from dispatchlab.agent.loop import TruncatedReply
+from dispatchlab.agent.registry import Tools
+from dispatchlab.agent.results import ToolResult, failure
+from dispatchlab.agent.retries import Retry
+from dispatchlab.agent.schemas import tool_schema
+from dispatchlab.transcript import JsonObject, ToolCall
+
+DECLINED = failure("permission_denied", "A person declined this call. It did not run.")
+ABANDONED = failure("approval_required", "Nobody approved this call. It did not run.")
+CANCELLED = failure("cancelled", "This call was interrupted. It may or may not have run.")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The model's words. If calls are `waiting`, pass the approved ones to `Agent.resume`."""
+
+    text: str
+    waiting: tuple[ToolCall, ...] = ()
+
+
+@dataclass
+class Agent:
+    """One conversation, through an async client of the `adapter`'s SDK.
+
+    Whatever goes wrong, each call gets exactly one result, so the conversation can go on.
+    """
+
+    client: Any
+    registry: Tools
+    adapter: Adapter = field(default_factory=ChatAdapter)
+    _: KW_ONLY
+    model: str = "simulated"
+    system: str = ""
+    stream: bool = False
+    call_timeout: float = 30
+    retry: Retry = field(default_factory=Retry)
+    budget: Budget = field(default_factory=Budget)
+    needs_approval: Callable[[ToolCall], bool] = lambda call: False
+    history: list[JsonObject] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self._spending = Spending(self.budget)
+        self._open: dict[ToolCall, ToolResult | None] = {}
+
+    @property
+    def waiting(self) -> tuple[ToolCall, ...]:
+        """The calls that will not run until a person approves them."""
+        return tuple(call for call, result in self._open.items() if result is None)
+
+    async def send(self, text: str) -> Outcome:
+        """Give the model a message from the user. Calls that were waiting are abandoned."""
+        self._close_turn()
+        self._spending = Spending(self.budget)
+        self.history.append({"role": "user", "content": text})
+        return await self._converse()
+
+    async def resume(self, approved: Collection[ToolCall]) -> Outcome:
+        """Run the approved calls and decline the others that wait.
+
+        An approval is the call itself, so it cannot be spent on other arguments, or twice.
+        """
+        if not self.waiting or not set(approved) <= set(self.waiting):
+            raise ValueError("Only calls that are waiting can be approved or declined.")
+        for call in set(self.waiting) - set(approved):
+            self._open[call] = ToolResult.of(call, DECLINED)
+        await self._run(self.waiting)
+        self._close_turn()
+        return await self._converse()
+
+    async def _converse(self) -> Outcome:
+        while True:
+            self._spending.before_request()
+            body = await self.retry.run(self._ask)
+            reply = self.adapter.read(body)
+            if reply.calls and reply.finish == "length":
+                raise TruncatedReply("The model ran out of tokens while writing a call.")
+            self._spending.after_reply(reply)
+            free = [call for call in reply.calls if not self.needs_approval(call)]
+            self.history += self.adapter.echo(body)
+            self._open = dict.fromkeys(reply.calls)
+            await self._run(free)
+            if self.waiting or not reply.calls:
+                return Outcome(reply.text, self.waiting)
+            self._close_turn()
+
+    async def _ask(self) -> JsonObject:
+        options: JsonObject = {"model": self.model, "stream": self.stream}
+        if self.registry:
+            schemas = [{**tool_schema(tool), "name": name} for name, tool in self.registry.items()]
+            options["tools"] = [self.adapter.define(schema) for schema in schemas]
+        response = await self.adapter.create(self.client, self.history, self.system, **options)
+        if not self.stream:
+            return dict(response.to_dict(warnings=False))
+        async with response:
+            return self.adapter.assemble([event.to_dict() async for event in response])
+
+    async def _run(self, calls: Collection[ToolCall]) -> None:
+        async def run_one(call: ToolCall) -> None:
+            self._open[call] = await execute_async(call, self.registry, self.call_timeout)
+
+        # Written first, so that a cancellation leaves a truthful result and no second run.
+        self._open |= {call: ToolResult.of(call, CANCELLED) for call in calls}
+        await asyncio.gather(*map(run_one, calls))
+
+    def _close_turn(self) -> None:
+        results = [done or ToolResult.of(call, ABANDONED) for call, done in self._open.items()]
+        self.history += self.adapter.answer(results)
+        self._open = {}

@@ -1,0 +1,26 @@
+"""Which functions a model may ask for, and by what names."""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+Tool = Callable[..., Any]
+Tools = Mapping[str, Tool]
+F = TypeVar("F", bound=Tool)
+
+# The narrowest of the providers' rules, so a name that fits works everywhere.
+PORTABLE_NAME = re.compile(r"[a-zA-Z0-9_-]{1,64}")
+
+
+class Registry(dict[str, Tool]):
+    """A dict from name to function, with a decorator that fills it safely."""
+
+    def tool(self, function: F) -> F:
+        """Register a function under its own name, and return it unchanged."""
+        name = function.__name__
+        if not PORTABLE_NAME.fullmatch(name):
+            raise ValueError(f"{name!r} is not 1 to 64 letters, digits, underscores or hyphens.")
+        if name in self:
+            raise ValueError(f"A tool named {name!r} is already registered.")
+        self[name] = function
+        return function

@@ -1,0 +1,54 @@
+"""Asks the model again when a request failed in a way that may pass."""
+
+import asyncio
+import random
+import sys
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+from dispatchlab.agent.streams import StreamCut
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Retry:
+    """Exponential backoff with jitter. Give the SDK client `max_retries=0`, or both will retry."""
+
+    attempts: int = 3
+    first_delay: float = 0.5
+    max_delay: float = 60
+    sleep: Callable[[float], Awaitable[None]] = asyncio.sleep
+    jitter: Callable[[], float] = random.random
+
+    async def run(self, request: Callable[[], Awaitable[T]]) -> T:
+        for failures in range(self.attempts - 1):
+            try:
+                return await request()
+            except Exception as error:
+                asked = _retry_after(error)
+                if not _may_pass(error) or asked > self.max_delay:
+                    raise
+                backoff = min(self.first_delay * 2**failures, self.max_delay)
+                await self.sleep(asked or backoff * (1 - self.jitter() / 4))
+        return await request()
+
+
+def _may_pass(error: Exception) -> bool:
+    status = getattr(error, "status_code", None)
+    if status is not None:
+        return bool(status in (408, 409, 429) or status >= 500)
+    # An SDK that was never imported cannot have raised this, and importing it takes seconds.
+    sdks = [sys.modules[name] for name in ("openai", "anthropic") if name in sys.modules]
+    return isinstance(error, (StreamCut, *(sdk.APIConnectionError for sdk in sdks)))
+
+
+def _retry_after(error: Exception) -> float:
+    headers = getattr(getattr(error, "response", None), "headers", {})
+    try:
+        return float(headers.get("retry-after-ms", 0)) / 1000 or float(
+            headers.get("retry-after", 0)
+        )
+    except ValueError:
+        return 0

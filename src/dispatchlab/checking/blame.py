@@ -1,0 +1,53 @@
+"""Describes a crash or a hang in terms of the learner's own lines."""
+
+import sysconfig
+import traceback
+from collections.abc import Sequence
+from pathlib import Path
+
+from dispatchlab.checking.deadline import Run
+
+_NOT_THE_LEARNERS = (
+    str(Path(__file__).parents[1]),
+    *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
+    "<frozen",
+)
+
+
+def is_starter(error: BaseException | None) -> bool:
+    """Whether the learner's code stopped at the `raise NotImplementedError()` that it came with."""
+    if isinstance(error, BaseExceptionGroup):
+        return any(map(is_starter, error.exceptions))
+    return isinstance(error, NotImplementedError)
+
+
+def describe_error(error: BaseException) -> str:
+    """Such as `KeyError: 'id'`, then the learner's line."""
+    try:
+        body = getattr(error, "body", None)
+        inner = body.get("error", body) if isinstance(body, dict) else None
+        text = str(inner["message"] if isinstance(inner, dict) and "message" in inner else error)
+    except Exception:
+        text = ""
+    summary = type(error).__name__ + (f": {text[:500]}" if text else "")
+    return summary + _line_in(traceback.extract_tb(error.__traceback__))
+
+
+def describe_failure(run: Run) -> str:
+    if run.error is None:
+        return (
+            "Your code did not finish in time, and was stopped. Does a loop or a wait never end?"
+            + _line_in(run.stuck_at or [])
+        )
+    if is_starter(run.error):
+        return "Part of your answer is still the starter: " + describe_error(run.error)
+    if isinstance(run.error, SystemExit):
+        return "Your code tried to end the program with " + describe_error(run.error)
+    return "The run ended with " + describe_error(run.error)
+
+
+def _line_in(frames: Sequence[traceback.FrameSummary]) -> str:
+    for frame in reversed(frames):
+        if not frame.filename.startswith(_NOT_THE_LEARNERS):
+            return f"\nIn {frame.name}, line {frame.lineno}: {frame.line or ''}".rstrip(": ")
+    return ""

@@ -1,0 +1,131 @@
+"""The few verbs that rules are written in."""
+
+import random
+import reprlib
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from dispatchlab.checking.blame import describe_error, is_starter
+
+E = TypeVar("E", bound=BaseException)
+
+
+class RuleBroken(BaseException):
+    """Not an `Exception`, so that it escapes from a tool or a fake that the answer calls."""
+
+
+def require(condition: object, message: str) -> None:
+    """Break the current rule unless `condition` holds. Say what was given and what happened."""
+    if not condition:
+        raise RuleBroken(message)
+
+
+def same(got: object, expected: object) -> bool:
+    """Equal by type and value, all the way down. The `==` of `got` is never asked."""
+    if isinstance(expected, dict):
+        return (
+            isinstance(got, dict)
+            and len(got) == len(expected)
+            and all(any(same(k, key) and same(v, expected[key]) for k, v in dict.items(got))
+                    for key in expected)
+        )  # fmt: skip
+    if isinstance(expected, list | tuple):
+        return (
+            isinstance(got, list | tuple)
+            and isinstance(got, list) == isinstance(expected, list)
+            and len(got) == len(expected)
+            and all(map(same, got, expected))
+        )
+    if isinstance(expected, set | frozenset):
+        return (
+            isinstance(got, set | frozenset)
+            and len(got) == len(expected)
+            and all(any(same(item, wanted) for item in got) for wanted in expected)
+        )
+    if isinstance(expected, str):
+        return isinstance(got, str) and str.__eq__(expected, got) is True
+    return got is expected or (type(got) is type(expected) and expected == got)
+
+
+class _Brief(reprlib.Repr):
+    def repr_function(self, function: Any, level: int) -> str:
+        return f"<function {function.__name__}>"
+
+    repr_method = repr_function
+
+    def repr_dict(self, value: dict[Any, Any], level: int) -> str:
+        # The base class sorts the keys, and a learner should see them as they wrote them.
+        if level <= 0:
+            return "{...}"
+        items = list(value.items())[: self.maxdict]
+        shown = [f"{self.repr1(k, level - 1)}: {self.repr1(v, level - 1)}" for k, v in items]
+        return "{" + ", ".join(shown + ["..."] * (len(value) > self.maxdict)) + "}"
+
+
+_brief = _Brief()
+_brief.maxstring = _brief.maxother = 160
+_brief.maxdict = _brief.maxlist = _brief.maxtuple = 8
+
+
+def show(value: object) -> str:
+    """A short `repr`, for a message."""
+    return _brief.repr(value)
+
+
+def word(rng: random.Random) -> str:
+    """A made-up word of eight letters, which no answer can have memorised."""
+    return "".join(rng.choice("bdfgklmnprstvz") + rng.choice("aeiou") for _ in range(4))
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What one call of the answer did. `given` describes the call, to open a message."""
+
+    given: str
+    value: Any = None
+    error: Exception | None = None
+
+    def returned(self, advice: str = "") -> Any:
+        """The value. Breaks the rule if the call raised."""
+        if self.error is not None:
+            raise RuleBroken(f"{self.given}\nIt raised {describe_error(self.error)}\n{advice}")
+        return self.value
+
+    def equals(self, expected: object, advice: str = "") -> None:
+        require(
+            same(self.returned(advice), expected),
+            f"{self.given}\nIt returned {show(self.value)}, and should return {show(expected)}."
+            f"\n{advice}",
+        )
+
+    def raised(self, kind: type[E], advice: str = "") -> E:
+        """The exception. Breaks the rule unless the call raised this kind."""
+        if isinstance(self.error, kind):
+            return self.error
+        did = f"returned {show(self.value)}." if self.error is None else "raised "
+        did += describe_error(self.error) if self.error is not None else ""
+        raise RuleBroken(f"{self.given}\nIt should raise {kind.__name__}, but it {did}\n{advice}")
+
+    async def awaited(self) -> "Outcome":
+        """For an `async` answer: `outcome = await attempt(...).awaited()`."""
+        pending = self.returned()
+        require(isinstance(pending, Awaitable), f"{self.given}\nIt should be an async function.")
+        try:
+            return Outcome(self.given, await pending)
+        except Exception as error:
+            return _failed(self.given, error)
+
+
+def attempt(given: str, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Outcome:
+    """Call the answer. `given` is a sentence that tells the learner what the input was."""
+    try:
+        return Outcome(given, function(*args, **kwargs))
+    except Exception as error:
+        return _failed(given, error)
+
+
+def _failed(given: str, error: Exception) -> Outcome:
+    if is_starter(error):
+        raise error
+    return Outcome(given, error=error)

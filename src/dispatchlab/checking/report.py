@@ -1,0 +1,85 @@
+"""The verdict on one answer, and how it reads."""
+
+import textwrap
+from dataclasses import dataclass, field
+from typing import Literal
+
+from dispatchlab.transcript import JsonObject, Transcript
+
+Status = Literal["not attempted", "wrong", "right"]
+RECEIPT_TYPE = "application/vnd.dispatchlab.receipt+json"
+RULES_EXPLAINED = 2
+STEPS_IN_A_RECEIPT = 40
+
+
+class CheckFailed(AssertionError):
+    """At least one rule does not hold."""
+
+    def __init__(self, message: str, report: "Report") -> None:
+        super().__init__(message)
+        self.report = report
+
+    def _render_traceback_(self) -> list[str]:
+        return str(self).splitlines()
+
+
+class NotAttempted(CheckFailed):
+    """The answer is still the starter."""
+
+
+@dataclass(frozen=True)
+class Breach:
+    rule: str
+    title: str
+    message: str
+    transcript: Transcript = field(default_factory=Transcript)
+    printed: str = ""
+
+
+@dataclass(frozen=True)
+class Report:
+    exercise: str
+    part: str | None
+    total: int
+    held: int
+    breaches: list[Breach]
+    attempted: bool = True
+
+    @property
+    def status(self) -> Status:
+        if not self.attempted:
+            return "not attempted"
+        return "right" if self.held == self.total else "wrong"
+
+    @property
+    def transcript(self) -> Transcript:
+        """The run behind the first broken rule."""
+        return self.breaches[0].transcript if self.breaches else Transcript()
+
+    def text(self) -> str:
+        name = self.exercise + (f" ({self.part})" if self.part else "")
+        if not self.attempted:
+            advice = "Replace `raise NotImplementedError()` with your answer, and run that cell."
+            return f"○ {name}: not attempted\n\n  {advice}"
+        if self.status == "right":
+            return f"✓ {name}: {self.held} of {self.total} rules hold"
+        paragraphs = [f"✗ {name}: {self.held} of {self.total} rules hold"]
+        for breach in self.breaches[:RULES_EXPLAINED]:
+            paragraphs.append(f"{breach.title}\n{textwrap.indent(breach.message, '  ')}")
+        if others := self.breaches[RULES_EXPLAINED:]:
+            paragraphs.append("Also broken:\n" + "\n".join(f"  {b.title}" for b in others))
+        if untried := self.total - self.held - len(self.breaches):
+            paragraphs.append(f"Rules not tried, because of that: {untried}.")
+        if printed := self.breaches[0].printed.strip():
+            paragraphs.append(f"Your code printed:\n{textwrap.indent(printed, '  ')}")
+        return "\n\n".join(paragraphs)
+
+    def receipt(self) -> JsonObject:
+        """What the class grader needs for marks and feedback."""
+        steps = self.transcript.steps[-STEPS_IN_A_RECEIPT:]
+        return {
+            "exercise": self.exercise,
+            "status": self.status,
+            "breaches": [{"title": b.title, "message": b.message} for b in self.breaches],
+            "steps": Transcript(steps).to_dict()["steps"],
+        }

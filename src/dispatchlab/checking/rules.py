@@ -1,0 +1,101 @@
+"""An exercise whose answer is code, held to named rules."""
+
+import functools
+import random
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from dispatchlab.checking.blame import describe_failure, is_starter
+from dispatchlab.checking.capture import captured
+from dispatchlab.checking.deadline import Run, run_with_deadline
+from dispatchlab.checking.delegation import forbidden
+from dispatchlab.checking.expectations import RuleBroken
+from dispatchlab.checking.report import Breach, Report
+from dispatchlab.transcript import Step, Transcript
+
+F = TypeVar("F", bound=Callable[..., object])
+
+DELEGATED = (
+    "Your answer hands the job to the course's finished version of this exercise.\n"
+    "Write that logic yourself."
+)
+
+
+@dataclass(frozen=True)
+class Rule:
+    name: str
+    title: str
+    part: str | None
+    test: Callable[..., object]
+    cases: Sequence[object] | None
+
+    def inputs(self) -> Iterator[tuple[object, ...]]:
+        return iter([()]) if self.cases is None else ((case,) for case in self.cases)
+
+
+@dataclass
+class Exercise:
+    """`finished` lists the course's own functions that an answer may not call.
+
+    `why` is shown with the solution, and says why it is written as it is.
+    """
+
+    id: str
+    hints: Sequence[str]
+    why: str
+    finished: Sequence[Callable[..., object]] = ()
+    rules: list[Rule] = field(default_factory=list)
+
+    def rule(
+        self, title: str, *, part: str | None = None, cases: Sequence[object] | None = None
+    ) -> Callable[[F], F]:
+        """Add `test(answer, rng)`, or `test(answer, rng, case)` for each case. It may be async."""
+
+        def add(test: F) -> F:
+            self.rules.append(Rule(test.__name__, title, part, test, cases))
+            return test
+
+        return add
+
+    @property
+    def parts(self) -> set[str | None]:
+        return {rule.part for rule in self.rules}
+
+    def grade(self, answer: Any, seed: str, part: str | None = None) -> Report:
+        rules = [rule for rule in self.rules if part in (None, rule.part)]
+        held, starters, breaches = 0, 0, []
+        for rule in rules:
+            broken = self._first_breach(
+                rule, answer, random.Random(f"{seed}/{self.id}/{rule.name}")
+            )
+            if broken is None:
+                held += 1
+                continue
+            breach, run = broken
+            breaches.append(breach)
+            starters += is_starter(run.error)
+            if run.stuck_at is not None or breach.message == DELEGATED:
+                break
+        return Report(self.id, part, len(rules), held, breaches, attempted=starters < len(rules))
+
+    def _first_breach(
+        self, rule: Rule, answer: Any, rng: random.Random
+    ) -> tuple[Breach, Run] | None:
+        for case in rule.inputs():
+            transcript = Transcript()
+            with transcript.recording(), captured() as output, forbidden(self.finished) as tripped:
+                run = run_with_deadline(functools.partial(rule.test, answer, rng, *case))
+                if tripped:
+                    message = DELEGATED
+                elif isinstance(run.error, RuleBroken):
+                    message = str(run.error).strip()
+                elif run.error is not None or run.stuck_at is not None:
+                    message = describe_failure(run)
+                else:
+                    continue
+            steps = list(transcript.steps)
+            if steps and steps[-1].kind != "rejected":
+                steps.append(Step("crash", f"{rule.title}: {message}", failed=True))
+            return Breach(rule.name, rule.title, message, Transcript(steps), output.text), run
+        return None

@@ -1,0 +1,99 @@
+"""An exercise whose answer is a class of pytest tests, graded by seeded bugs."""
+
+import inspect
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from dispatchlab.checking.blame import describe_failure
+from dispatchlab.checking.capture import captured
+from dispatchlab.checking.deadline import run_with_deadline
+from dispatchlab.checking.report import Breach, Report
+
+if TYPE_CHECKING:
+    from dispatchlab.checking.pytest_session import Results
+
+SECONDS = 7
+PASS_ON_CORRECT = "passes_on_correct_code"
+PASS_ON_CORRECT_TITLE = "Your tests pass on correct code"
+
+
+@dataclass(frozen=True)
+class Bug:
+    """A broken `version`. `title` is the promise that it breaks, as the lesson states it."""
+
+    name: str
+    title: str
+    description: str
+    version: Callable[..., Any]
+    part: str | None = None
+
+
+@dataclass(frozen=True)
+class SuiteExercise:
+    """The learner's tests get each version in turn, as the fixture named by `subject`."""
+
+    id: str
+    hints: Sequence[str]
+    why: str
+    subject: str
+    correct: Sequence[Callable[..., Any]]
+    bugs: Sequence[Bug]
+
+    @property
+    def parts(self) -> set[str | None]:
+        return {bug.part for bug in self.bugs}
+
+    def run(self, tests: Any, bugs: Sequence[Bug], seed: str, *, thorough: bool) -> "Results":
+        """Versions are numbered with the correct ones first. Unless `thorough`, one catch is enough."""
+        from dispatchlab.checking.pytest_session import Results, run_session
+
+        versions = [*self.correct, *(bug.version for bug in bugs)]
+        # Shuffled, with a bug in front, so that a test cannot know a version by counting.
+        order = list(range(len(versions)))
+        random.Random(f"{seed}/{self.id}").shuffle(order)
+        first_bug = next(n for n in order if n >= len(self.correct))
+        order.sort(key=lambda n: n != first_bug)
+        results = Results()
+        if not inspect.isclass(tests):
+            results.problem = "Pass the class that holds your tests, without calling it."
+            return results
+        with captured():
+            run = run_with_deadline(
+                lambda: run_session(tests, self.subject, versions, order, results, thorough),
+                SECONDS,
+            )
+        if run.error is not None or run.stuck_at is not None:
+            results.problem = describe_failure(run)
+        return results
+
+    def grade(self, answer: Any, seed: str, part: str | None = None) -> Report:
+        bugs = [bug for bug in self.bugs if part in (None, bug.part)]
+        results = self.run(answer, bugs, seed, thorough=False)
+        total = 1 + len({bug.title for bug in bugs})
+        if problem := self.problem_on_correct_code(results):
+            breach = Breach(PASS_ON_CORRECT, PASS_ON_CORRECT_TITLE, problem)
+            return Report(self.id, part, total, 0, [breach], attempted=not results.is_starter)
+        survivors: dict[str, Breach] = {}
+        for number, bug in enumerate(bugs, start=len(self.correct)):
+            if not results.failures(number):
+                message = f"All of your tests passed on a version with this bug:\n{bug.description}"
+                survivors.setdefault(bug.title, Breach(bug.name, bug.title, message))
+        return Report(self.id, part, total, total - len(survivors), list(survivors.values()))
+
+    def problem_on_correct_code(self, results: "Results") -> str | None:
+        if results.problem:
+            return results.problem
+        if not results.outcomes:
+            return (
+                "No test ran. A test is a method whose name starts with test_, in a class with "
+                f"no __init__. It gets the code to test through a parameter named {self.subject}."
+            )
+        for number in range(len(self.correct)):
+            for test, reason in results.failures(number).items():
+                return (
+                    f"{test} failed on a correct version, with {reason}\n"
+                    "Does it demand something that the rules do not promise?"
+                )
+        return None

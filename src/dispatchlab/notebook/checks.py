@@ -1,0 +1,90 @@
+"""Checking an answer, and help when it is wrong."""
+
+import os
+import textwrap
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from dispatchlab.checking import SuiteExercise
+from dispatchlab.checking.capture import ipython
+from dispatchlab.checking.report import RECEIPT_TYPE, CheckFailed, NotAttempted, Report
+from dispatchlab.errors import InputError
+from dispatchlab.exercises import find_exercise
+from dispatchlab.transcript import Transcript
+
+if TYPE_CHECKING:
+    from dispatchlab.widgets.stepper import Stepper
+
+_hints_given: Counter[str] = Counter()
+_last_failure: list[Report] = []
+
+
+def check(
+    exercise_id: str, answer: object, *, part: str | None = None, hidden: bool = False
+) -> None:
+    """Hold an answer to its exercise's rules, and raise an `AssertionError` unless all hold.
+
+    `part` picks the rules of one grade cell. `hidden` draws other inputs, from `DISPATCHLAB_SEED`.
+    """
+    exercise = find_exercise(exercise_id)
+    if part is not None and part not in exercise.parts:
+        raise InputError(f"The exercise {exercise_id!r} has no part {part!r}.")
+    seed = f"hidden/{os.environ.get('DISPATCHLAB_SEED', '')}" if hidden else "visible"
+    report = exercise.grade(answer, seed, part)
+    if os.environ.get("DISPATCHLAB_RECEIPTS") and (shell := ipython()):
+        shell.display_pub.publish({RECEIPT_TYPE: report.receipt()})
+    if report.status == "right":
+        print(report.text() + (" on other inputs too" if hidden else ""))
+        return
+    _last_failure[:] = [report]
+    offers = ["replay() steps through this run."] if report.transcript.steps else []
+    if isinstance(exercise, SuiteExercise) and report.attempted:
+        offers.append("The bug grid shows each test against each bug.")
+    given, total = _hints_given[exercise_id], len(exercise.hints)
+    if given < total:
+        offers.append(f'hint("{exercise_id}") gives hint {given + 1} of {total}.')
+    failure = CheckFailed if report.attempted else NotAttempted
+    raise failure(f"{report.text()}\n\n  {' '.join(offers)}".rstrip(), report)
+
+
+def hint(exercise_id: str) -> None:
+    """Print the next hint, below those already given."""
+    hints = find_exercise(exercise_id).hints
+    _hints_given[exercise_id] = given = min(_hints_given[exercise_id] + 1, len(hints))
+    for number, text in enumerate(hints[:given], start=1):
+        print(_wrapped(f"Hint {number} of {len(hints)}: {text}"), end="\n\n")
+    if given < len(hints):
+        print("Run this again for the next hint.")
+    elif _solutions_are_on():
+        print(f'That was the last hint. If you are still stuck: solution("{exercise_id}")')
+
+
+def solution(exercise_id: str) -> None:
+    """Print the course's answer and why it is written so, once every hint has been read."""
+    from dispatchlab.lessons.material import solution_source
+
+    exercise = find_exercise(exercise_id)
+    if not _solutions_are_on():
+        print("Your instructor has turned solutions off for this course.")
+    elif left := len(exercise.hints) - _hints_given[exercise_id]:
+        print(f'Try the hints first: hint("{exercise_id}") has {left} more for you.')
+    else:
+        print(solution_source(exercise_id), _wrapped(f"Why: {exercise.why}"), sep="\n\n")
+
+
+def replay() -> "Stepper":
+    """Step through the run on which the latest failed check went wrong."""
+    from dispatchlab.widgets.stepper import Stepper
+
+    if not _last_failure:
+        return Stepper(Transcript(), "No check has failed since the kernel started.")
+    note = "That check made no request and ran no shop tool, so its message is all there is."
+    return Stepper(_last_failure[0].transcript, note)
+
+
+def _solutions_are_on() -> bool:
+    return os.environ.get("DISPATCHLAB_SOLUTIONS") != "off"
+
+
+def _wrapped(text: str) -> str:
+    return "\n".join(textwrap.fill(line, 88) for line in text.splitlines())

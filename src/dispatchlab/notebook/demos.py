@@ -1,0 +1,89 @@
+"""Runs a learner's code, right or wrong, and hands the result to a widget."""
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from dispatchlab.checking import SuiteExercise, show
+from dispatchlab.checking.blame import describe_failure, is_starter
+from dispatchlab.checking.capture import captured
+from dispatchlab.checking.deadline import run_with_deadline
+from dispatchlab.errors import InputError
+from dispatchlab.exercises import find_exercise, find_question
+from dispatchlab.transcript import Reply, Step, ToolCall, Transcript, snapshot
+
+if TYPE_CHECKING:
+    from dispatchlab.widgets.be_the_model import BeTheModel
+    from dispatchlab.widgets.bug_grid import BugGrid
+    from dispatchlab.widgets.predict import Predict
+    from dispatchlab.widgets.stepper import Stepper
+
+SECONDS = 4
+NOT_ATTEMPTED = "This runs on your own code. Write the exercise above, then run this cell again."
+
+
+def watch(run: Callable[[], object]) -> "Stepper":
+    """Call `run`, which may be async, and step through what it did. It never raises."""
+    from dispatchlab.widgets.stepper import Stepper
+
+    return Stepper(_recorded(run, Transcript()), NOT_ATTEMPTED)
+
+
+def predict(name: str) -> "Predict":
+    """Pause a run, and ask what happens next."""
+    from dispatchlab.widgets.predict import Predict
+
+    question = find_question(name)
+    return Predict(question, _recorded(question.run, Transcript()))
+
+
+def be_the_model(
+    dispatcher: Callable[[str, str, Any], object],
+    registry: Mapping[str, Callable[..., object]],
+    name: str = "look_up_order",
+    arguments: str = '{"order_id": "1042"}',
+) -> "BeTheModel":
+    """Type a call, and see what `dispatcher(name, arguments, registry)` makes of it."""
+    from dispatchlab.widgets.be_the_model import BeTheModel
+
+    def send(name: str, arguments: str) -> Transcript:
+        transcript = Transcript()
+        call = ToolCall("call_1", name, arguments)
+        transcript.add_reply(Reply(calls=[call]), {"name": name, "arguments": arguments})
+        return _recorded(lambda: dispatcher(name, arguments, registry), transcript)
+
+    return BeTheModel(send, list(registry), name, arguments, NOT_ATTEMPTED)
+
+
+def bug_grid(exercise_id: str, tests: type) -> "BugGrid":
+    """Run each of the learner's tests against each correct version and each seeded bug."""
+    from dispatchlab.widgets.bug_grid import BugGrid, Row
+
+    exercise = find_exercise(exercise_id)
+    if not isinstance(exercise, SuiteExercise):
+        raise InputError(f"The exercise {exercise_id!r} does not ask for tests.")
+    results = exercise.run(tests, exercise.bugs, "visible", thorough=True)
+    if results.is_starter:
+        return BugGrid([], [], NOT_ATTEMPTED)
+    labels = [(f"Correct version {n + 1}", False) for n in range(len(exercise.correct))]
+    labels += [(bug.description, True) for bug in exercise.bugs]
+    rows = [
+        Row(label, is_bug, [test in results.failures(number) for test in results.outcomes])
+        for number, (label, is_bug) in enumerate(labels)
+    ]
+    problem = exercise.problem_on_correct_code(results) or ""
+    return BugGrid(list(results.outcomes), [] if results.problem else rows, problem)
+
+
+def _recorded(job: Callable[[], object], transcript: Transcript) -> Transcript:
+    """The steps of a run, or none if it stopped at an exercise's starter."""
+    with transcript.recording(), captured():
+        run = run_with_deadline(job, SECONDS)
+    steps = list(transcript.steps)
+    if is_starter(run.error):
+        return Transcript()
+    if run.error is None and run.stuck_at is None:
+        text = run.value if isinstance(run.value, str) else show(run.value)
+        steps.append(Step("answer", text, snapshot(run.value)))
+    elif not (steps and steps[-1].kind == "rejected" and hasattr(run.error, "status_code")):
+        steps.append(Step("crash", describe_failure(run), failed=True))
+    return Transcript(steps)

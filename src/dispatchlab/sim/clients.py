@@ -1,0 +1,64 @@
+"""Real SDK clients whose requests never leave the process."""
+
+import functools
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import httpx2
+
+# Loopback, so that a copy of a client with another transport still reaches no provider.
+_ORIGIN = "http://127.0.0.1:9"
+
+
+class Clients(ABC):
+    """Each method takes the SDK's own options, such as `max_retries`.
+
+    The SDKs retry as usual, but each wait is added to `waits` and takes no time.
+    """
+
+    def __init__(self) -> None:
+        self.waits: list[float] = []
+
+    @abstractmethod
+    def respond(self, request: "httpx2.Request") -> "httpx2.Response":
+        """The handler behind an `httpx2.MockTransport`."""
+
+    def openai(self, **options: Any) -> Any:
+        import openai
+
+        return self._client(openai.OpenAI, {"base_url": f"{_ORIGIN}/v1", **options})
+
+    def async_openai(self, **options: Any) -> Any:
+        import openai
+
+        return self._client(openai.AsyncOpenAI, {"base_url": f"{_ORIGIN}/v1", **options})
+
+    def anthropic(self, **options: Any) -> Any:
+        import anthropic
+
+        return self._client(anthropic.Anthropic, {"open_telemetry": False, **options})
+
+    def async_anthropic(self, **options: Any) -> Any:
+        import anthropic
+
+        return self._client(anthropic.AsyncAnthropic, {"open_telemetry": False, **options})
+
+    def _client(self, sdk_class: type, options: dict[str, Any]) -> Any:
+        import httpx2
+
+        http_class = httpx2.AsyncClient if sdk_class.__name__.startswith("Async") else httpx2.Client
+        http = http_class(transport=httpx2.MockTransport(self.respond), trust_env=False)
+        http.waits = self.waits  # type: ignore[union-attr]
+        defaults = {"api_key": "no-key-needed", "base_url": _ORIGIN, "http_client": http}
+        return _without_sleep(sdk_class)(**defaults | options)
+
+
+@functools.cache
+def _without_sleep(sdk_class: Any) -> Any:
+    def note_the_wait(client: Any, *args: Any, **kwargs: Any) -> float:
+        client._client.waits.append(sdk_class._calculate_retry_timeout(client, *args, **kwargs))
+        return 0
+
+    members = {"_calculate_retry_timeout": note_the_wait, "__module__": sdk_class.__module__}
+    return type(sdk_class.__name__, (sdk_class,), members)

@@ -1,0 +1,86 @@
+"""The record of each request that a simulator got."""
+
+from collections import Counter, deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, overload
+
+MAX_ENTRIES = 10_000
+MAX_BYTES = 256 * 2**20
+
+
+@dataclass(frozen=True)
+class Entry:
+    api: str
+    body: Any
+    status: int
+    fixture: str | None = None
+    phase: int | None = None
+    rule: str | None = None
+    error: str | None = None
+    fault: str | None = None
+    used_fixture_result: bool = False
+
+
+class Journal(Sequence[Entry]):
+    """The latest entries, oldest first. Its assertions also count the `dropped` ones."""
+
+    def __init__(self) -> None:
+        self.dropped = 0
+        self._entries: deque[Entry] = deque()
+        self._sizes: deque[int] = deque()
+        self._bytes = 0
+        self._matches: Counter[str] = Counter()
+        self._phases: Counter[tuple[str, int | None]] = Counter()
+        self._first_rejection: Entry | None = None
+
+    def add(self, entry: Entry, size: int) -> None:
+        self._entries.append(entry)
+        self._sizes.append(size)
+        self._bytes += size
+        while len(self._entries) > MAX_ENTRIES or self._bytes > MAX_BYTES:
+            self._entries.popleft()
+            self._bytes -= self._sizes.popleft()
+            self.dropped += 1
+        if entry.fixture is not None:
+            self._matches[entry.fixture] += 1
+            self._phases[entry.fixture, entry.phase] += entry.status == 200
+        if entry.rule:
+            self._first_rejection = self._first_rejection or entry
+
+    def assert_fixture_matched(self, name: str, times: int | None = None) -> None:
+        """The fixture answered exactly `times` requests, or at least one."""
+        count = self._matches[name]
+        if count == 0 if times is None else count != times:
+            wanted = "at least 1" if times is None else times
+            raise AssertionError(
+                f"{name!r} matched {count} requests, not {wanted}. Matched: {dict(self._matches)}"
+            )
+
+    def assert_workflow_completed(self, name: str, times: int | None = None) -> None:
+        """The workflow sent its calls and then its response: exactly `times`, or at least once."""
+        started, ended = self._phases[name, 1], self._phases[name, 2]
+        completed = min(started, ended)
+        if completed == 0 if times is None else completed != times:
+            raise AssertionError(
+                f"The workflow {name!r} ran to its end {completed} times: "
+                f"phase 1 ran {started} times and phase 2 ran {ended} times."
+            )
+
+    def assert_no_rejections(self) -> None:
+        """No request broke one of the provider's rules."""
+        if entry := self._first_rejection:
+            raise AssertionError(f"A request broke rule {entry.rule}. {entry.error}")
+
+    @overload
+    def __getitem__(self, index: int) -> Entry: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Entry]: ...
+    def __getitem__(self, index: int | slice) -> Entry | list[Entry]:
+        return list(self)[index] if isinstance(index, slice) else self._entries[index]
+
+    def __iter__(self) -> Iterator[Entry]:
+        return iter(list(self._entries))
+
+    def __len__(self) -> int:
+        return len(self._entries)

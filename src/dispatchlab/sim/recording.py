@@ -1,0 +1,86 @@
+"""Records the traffic of a real SDK client, to be replayed in a test."""
+
+import json
+import os
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+import httpx2
+
+from dispatchlab.documents import write_atomically
+from dispatchlab.sim.redaction import embedded_json, redact
+from dispatchlab.transcript import JsonObject
+
+FORMAT = "dispatchlab.recording/1"
+_KEY_HEADERS = ("authorization", "x-api-key", "api-key")
+_KEPT_HEADERS = ("content-type", "retry-after", "retry-after-ms", "x-should-retry")
+
+
+class Recorder(httpx2.BaseTransport, httpx2.AsyncBaseTransport):
+    """A transport that passes each request on to `through` and keeps a copy.
+
+    `through` is another transport or a `Simulator`. Values of the JSON fields named in `redact`
+    are left out of the recording, and so are API keys and request headers.
+    """
+
+    def __init__(self, through: Any, *, redact: Collection[str] = ()) -> None:
+        is_simulator = hasattr(through, "respond")
+        self._through = httpx2.MockTransport(through.respond) if is_simulator else through
+        self._fields = [redact] if isinstance(redact, str) else list(redact)
+        self._keys: set[str] = set()
+        self._exchanges: list[JsonObject] = []
+
+    def http_client(self) -> httpx2.Client:
+        """For the `http_client` option of `OpenAI` or `Anthropic`."""
+        return httpx2.Client(transport=self)
+
+    def async_http_client(self) -> httpx2.AsyncClient:
+        return httpx2.AsyncClient(transport=self)
+
+    def handle_request(self, request: httpx2.Request) -> httpx2.Response:
+        exchange = self._begin(request)
+        response: httpx2.Response = self._through.handle_request(request)
+        response.read()
+        return _finish(exchange, response)
+
+    async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
+        exchange = self._begin(request)
+        response: httpx2.Response = await self._through.handle_async_request(request)
+        await response.aread()
+        return _finish(exchange, response)
+
+    def to_dict(self) -> JsonObject:
+        """The redacted recording."""
+        return {"format": FORMAT, "exchanges": redact(self._exchanges, self._fields, self._keys)}
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        write_atomically(Path(path), json.dumps(self.to_dict(), indent=1) + "\n")
+
+    def _begin(self, request: httpx2.Request) -> JsonObject:
+        sent = (request.headers[name] for name in _KEY_HEADERS if name in request.headers)
+        self._keys.update(value.removeprefix("Bearer ") for value in sent)
+        body = embedded_json(request.read().decode(errors="replace"))
+        # With no status, the request got no answer, and the replay times out.
+        self._exchanges.append({"path": request.url.path, "request": body})
+        return self._exchanges[-1]
+
+
+def _finish(exchange: JsonObject, response: httpx2.Response) -> httpx2.Response:
+    exchange["status"] = response.status_code
+    exchange["headers"] = {k: v for k, v in response.headers.items() if k in _KEPT_HEADERS}
+    if "event-stream" in response.headers.get("content-type", ""):
+        blocks = response.text.replace("\r\n", "\n").split("\n\n")
+        exchange["events"] = [event for block in blocks if (event := _event(block))]
+    elif (body := embedded_json(response.text)) is not None:
+        exchange["body"] = body
+    else:
+        exchange["text"] = response.text
+    return response
+
+
+def _event(block: str) -> JsonObject | None:
+    lines = [line.partition(":") for line in block.split("\n")]
+    data = "\n".join(value.removeprefix(" ") for name, _, value in lines if name == "data")
+    names = {"event": value.strip() for name, _, value in lines if name == "event"}
+    return {**names, "data": embedded_json(data) or data} if data else None

@@ -1,0 +1,182 @@
+"""Holds a request to its provider's rules, then answers it from a script or from fixtures."""
+
+import json
+import os
+import threading
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from dispatchlab.documents import refuse_huge
+from dispatchlab.sim.call_ids import CallIds
+from dispatchlab.sim.clients import Clients
+from dispatchlab.sim.faults import RandomFaults
+from dispatchlab.sim.journal import Entry, Journal
+from dispatchlab.sim.outgoing import Outgoing, error_response, reply_response
+from dispatchlab.sim.script import HttpError, Line, Plan, Script, as_plan
+from dispatchlab.sim.stored import StoredResponses
+from dispatchlab.sim.wire import APIS, CHAT, RESPONSES, Api
+from dispatchlab.sim.wire.delivery import Delivery
+from dispatchlab.sim.wire.shapes import Malformed, Violation
+from dispatchlab.transcript import JsonObject, Step, active_transcript, is_recording
+
+if TYPE_CHECKING:
+    import httpx2
+
+MAX_BODY_BYTES = 32 * 2**20
+CHARACTERS_PER_TOKEN = 4
+
+
+class Simulator(Clients):
+    """A stand-in for a model provider.
+
+    `script` is a list of replies, or a function from each request, in Chat form, to a reply.
+    """
+
+    def __init__(
+        self,
+        script: Iterable[Line] | Callable[[JsonObject], Line] = (),
+        *,
+        faults: RandomFaults | None = None,
+    ) -> None:
+        super().__init__()
+        self.journal = Journal()
+        self.faults = faults
+        self.assert_fixture_matched = self.journal.assert_fixture_matched
+        self.assert_workflow_completed = self.journal.assert_workflow_completed
+        self.assert_no_rejections = self.journal.assert_no_rejections
+        self._lock = threading.RLock()
+        self._serial = 0
+        self._call_ids = CallIds()
+        self._stored = StoredResponses()
+        self.use_script(script)
+
+    @classmethod
+    def from_fixtures(
+        cls, fixtures: str | os.PathLike[str] | JsonObject | list[JsonObject],
+        *, faults: RandomFaults | None = None,
+    ) -> "Simulator":  # fmt: skip
+        """`fixtures` is the path of a file or a folder, or the same data in Python."""
+        simulator = cls(faults=faults)
+        simulator.use_fixtures(fixtures)
+        return simulator
+
+    def use_script(self, script: Iterable[Line] | Callable[[JsonObject], Line]) -> None:
+        self._model = script if callable(script) else Script(script)
+
+    def use_fixtures(
+        self, fixtures: str | os.PathLike[str] | JsonObject | list[JsonObject]
+    ) -> None:
+        from dispatchlab.sim.fixtures import FixtureModel, load_fixtures
+
+        self._model = FixtureModel(load_fixtures(fixtures))
+
+    @property
+    def requests(self) -> list[Any]:
+        """The body of each request, as it was when it was sent."""
+        return [entry.body for entry in self.journal]
+
+    def serve(self, port: int = 0) -> AbstractContextManager[str]:
+        """Answer over HTTP on 127.0.0.1 while the block runs. Gives the URL, without `/v1`."""
+        from dispatchlab.sim.server import serving
+
+        return serving(self, port)
+
+    def respond(self, request: "httpx2.Request") -> "httpx2.Response":
+        return self.handle(request.url.path, request.content).to_httpx(request)
+
+    def handle(self, path: str, raw: bytes) -> Outgoing:
+        api = APIS.get(path)
+        if api is None:
+            message = f"Nothing answers at {path}. The paths are: {', '.join(APIS)}."
+            return error_response(CHAT, HttpError(404, message), 0)
+        with self._lock:
+            self._serial += 1
+            body: Any = None
+            try:
+                body = _parse(raw)
+                return self._answer(api, body, len(raw))
+            except Malformed as malformed:
+                return self._reject(api, body, malformed.violation, len(raw))
+
+    def _answer(self, api: Api, sent: JsonObject, size: int) -> Outgoing:
+        body = self._stored.expand(sent) if api is RESPONSES else sent
+        if violation := next(api.violations(body), None):
+            raise Malformed(violation)
+        request = api.as_chat(body)
+        transcript = active_transcript()
+        if is_recording():
+            transcript.add_request(sent, api.history(body), request["messages"])
+        plan = self.faults.apply(lambda: self._decide(request)) if self.faults else None
+        plan = plan or self._decide(request)
+        if plan.error or plan.times_out:
+            error = plan.error or HttpError(504, "Simulated timeout.")
+            outgoing = replace(error_response(api, error, self._serial), times_out=plan.times_out)
+            transcript.add(Step("fault", f"{error.status}: {error.message}", failed=True))
+        else:
+            reply = self._call_ids.assign(plan, request, api)
+            written = len(reply.text) + sum(len(c.name + c.arguments) for c in reply.calls)
+            tokens = _tokens(reply.input_tokens, size), _tokens(reply.output_tokens, written)
+            delivery = Delivery(reply, body, self._serial, *tokens, plan.chunk_size, plan.order)
+            response = api.body(delivery)
+            outgoing = reply_response(api, delivery, response, is_cut=plan.is_cut)
+            if plan.is_cut:
+                transcript.add(Step("fault", "The reply broke off before its end.", failed=True))
+            else:
+                transcript.add_reply(reply, response)
+            if api is RESPONSES:
+                self._stored.keep(body, response, size)
+        entry = Entry(
+            api.name, sent, outgoing.status, plan.fixture, plan.phase,
+            error=plan.error and plan.error.message,
+            fault=plan.fault, used_fixture_result=plan.used_fixture_result,
+        )  # fmt: skip
+        self.journal.add(entry, size)
+        return outgoing
+
+    def _decide(self, request: JsonObject) -> Plan:
+        line = self._model(request)
+        while callable(line):
+            line = line(request)
+        return as_plan(line)
+
+    def _reject(self, api: Api, body: Any, violation: Violation, size: int) -> Outgoing:
+        status = 413 if size > MAX_BODY_BYTES else 400
+        entry = Entry(api.name, body, status, rule=violation.rule, error=violation.message)
+        self.journal.add(entry, size if body else 0)
+        if is_recording():
+            _record_rejection(api, body, violation)
+        error = HttpError(status, violation.message, param=violation.param, code=violation.code)
+        return error_response(api, error, self._serial)
+
+
+def _record_rejection(api: Api, body: Any, violation: Violation) -> None:
+    transcript, offending = active_transcript(), None
+    if violation.index is not None:
+        history = api.history(body)
+        transcript.add_request(body, history, None)
+        offending = history[violation.index] if violation.index < len(history) else None
+    text = f"400 ({violation.rule}) {violation.message}"
+    transcript.add(Step("rejected", text, body, offending=offending, failed=True))
+
+
+def _parse(raw: bytes) -> JsonObject:
+    try:
+        if len(raw) > MAX_BODY_BYTES:
+            raise ValueError(f"it is larger than {MAX_BODY_BYTES // 2**20} MB")
+        body = json.loads(raw, parse_constant=_refuse_constant)
+        refuse_huge(body)
+        if not isinstance(body, dict):
+            raise ValueError("it is not a JSON object")
+    except (ValueError, RecursionError) as error:
+        raise Malformed(Violation("shape", f"The body cannot be used: {error}.")) from error
+    return body
+
+
+def _refuse_constant(word: str) -> NoReturn:
+    raise ValueError(f"{word} is not a JSON value")
+
+
+def _tokens(stated: int | None, characters: int) -> int:
+    return characters // CHARACTERS_PER_TOKEN + 1 if stated is None else stated

@@ -1,0 +1,54 @@
+"""The three APIs, each as the same handful of functions."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from dispatchlab.sim.wire import (
+    chat_replies,
+    chat_requests,
+    messages_replies,
+    messages_requests,
+    responses_replies,
+    responses_requests,
+)
+from dispatchlab.sim.wire.delivery import Delivery, openai_error
+from dispatchlab.sim.wire.shapes import Malformed, Violation
+from dispatchlab.transcript import JsonObject
+
+
+@dataclass(frozen=True)
+class Api:
+    name: str
+    path: str
+    request_id_header: str
+    rules: Callable[[JsonObject], Iterator[Violation]]
+    history: Callable[[JsonObject], list[JsonObject]]
+    as_chat: Callable[[JsonObject], JsonObject]
+    body: Callable[[Delivery], JsonObject]
+    events: Callable[[Delivery], list[str]]
+    error: Callable[[int, str, str | None, str | None, str | None], JsonObject]
+
+    def violations(self, body: JsonObject) -> Iterator[Violation]:
+        """Each broken rule, up to the first field that has the wrong shape."""
+        try:
+            yield from self.rules(body)
+        except Malformed as malformed:
+            yield malformed.violation
+
+
+CHAT = Api(
+    "chat", "/v1/chat/completions", "x-request-id",
+    chat_requests.violations, chat_requests.history, chat_requests.as_chat,
+    chat_replies.body, chat_replies.events, openai_error,
+)  # fmt: skip
+RESPONSES = Api(
+    "responses", "/v1/responses", "x-request-id",
+    responses_requests.violations, responses_requests.history, responses_requests.as_chat,
+    responses_replies.body, responses_replies.events, openai_error,
+)  # fmt: skip
+MESSAGES = Api(
+    "messages", "/v1/messages", "request-id",
+    messages_requests.violations, messages_requests.history, messages_requests.as_chat,
+    messages_replies.body, messages_replies.events, messages_replies.error,
+)  # fmt: skip
+APIS = {api.path: api for api in (CHAT, RESPONSES, MESSAGES)}

@@ -1,0 +1,208 @@
+"""A provider-neutral record of a conversation.
+
+The simulator and the shop write steps to whichever transcript is recording. Widgets read them.
+"""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+JsonObject = dict[str, Any]
+FinishReason = Literal["stop", "tool_calls", "length", "content_filter"]
+StepKind = Literal[
+    "system", "user", "request", "call", "text", "run", "return", "answer",
+    "fault", "rejected", "crash",
+]  # fmt: skip
+
+FORMAT = "dispatchlab.transcript/1"
+MAX_RECORDED_STEPS = 2_000
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    """A model's request to run a tool. `arguments` is the text that it wrote, valid or not."""
+
+    id: str
+    name: str
+    arguments: str
+
+
+@dataclass(frozen=True)
+class Reply:
+    """One turn of the model. With no `finish_reason`, it is the one that fits the calls."""
+
+    text: str = ""
+    calls: Sequence[ToolCall] = ()
+    finish_reason: FinishReason | None = None
+    reasoning: str = ""
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+
+    @property
+    def finish(self) -> FinishReason:
+        return self.finish_reason or ("tool_calls" if self.calls else "stop")
+
+
+@dataclass(frozen=True)
+class Step:
+    """One arrow of a sequence diagram."""
+
+    kind: StepKind
+    text: str
+    data: Any = None
+    call_ids: Sequence[str] = ()
+    new_messages: Sequence[Any] = ()
+    changes: Sequence[str] = ()
+    offending: Any = None
+    failed: bool = False
+
+
+@dataclass
+class Transcript:
+    steps: list[Step] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self._seen: Sequence[JsonObject] = ()
+        self._seen_as_sent: Sequence[Any] = ()
+        self._not_run: list[ToolCall] = []
+        self._requests = 0
+
+    def add(self, step: Step) -> None:
+        self.steps.append(step)
+
+    def add_request(
+        self, body: JsonObject, sent: Sequence[Any], as_chat: Sequence[JsonObject] | None
+    ) -> None:
+        """Add a request, given its messages as they were sent and, if valid, in Chat form."""
+        fresh = _added(self._seen, as_chat) if as_chat else []
+        self._add_speakers(fresh)
+        self._add_request(body, _added(self._seen_as_sent, sent), fresh, len(sent))
+        self._seen, self._seen_as_sent = as_chat or self._seen, sent
+
+    def add_reply(self, reply: Reply, data: Any = None) -> None:
+        cut = " (cut off)" if reply.finish == "length" else ""
+        if reply.text or not reply.calls:
+            self.add(Step("text", (reply.text or "(no text)") + cut, data))
+        for call in reply.calls:
+            self.add(Step("call", f"{call.name} {call.arguments}{cut}", data, [call.id]))
+        self._not_run = list(reply.calls)
+
+    def add_run(self, name: str, arguments: Mapping[str, object]) -> Sequence[str]:
+        """Add the start of a tool. Returns the id of the call behind it, if there is one."""
+        named = [call for call in self._not_run if call.name == name]
+        exact = [call for call in named if _parsed(call.arguments) == arguments]
+        behind = (exact or named)[:1]
+        for call in behind:
+            self._not_run.remove(call)
+        ids = [call.id for call in behind]
+        shown = ", ".join(f"{key}={value!r}" for key, value in arguments.items())
+        self.add(Step("run", f"{name}({shown})", snapshot(arguments), ids))
+        return ids
+
+    def add_messages(self, messages: Sequence[JsonObject]) -> None:
+        """Add a finished conversation in Chat form, with a request before each reply."""
+        unsent: list[JsonObject] = []
+        for position, message in enumerate(messages):
+            if message["role"] == "assistant":
+                self._add_request(None, unsent, unsent, position)
+                self.add_reply(Reply(text_of(message.get("content")), calls_in(message)), message)
+                unsent = []
+            elif message["role"] == "tool":
+                text = text_of(message.get("content")) or "(empty)"
+                self.add(Step("return", text, message, [message["tool_call_id"]]))
+            else:
+                self._add_speakers([message])
+            unsent.append(message)
+
+    def _add_speakers(self, messages: Sequence[JsonObject]) -> None:
+        for message in messages:
+            if message["role"] in ("user", "system", "developer"):
+                kind: StepKind = "user" if message["role"] == "user" else "system"
+                self.add(Step(kind, text_of(message.get("content")), message))
+
+    def _add_request(
+        self, body: Any, new: Sequence[Any], new_as_chat: Sequence[JsonObject], total: int
+    ) -> None:
+        self._requests += 1
+        answered = [m["tool_call_id"] for m in new_as_chat if m["role"] == "tool"]
+        text = f"Request {self._requests}: {total} message{'s' * (total != 1)}, {len(new)} new"
+        self.add(Step("request", text, body, answered, list(new)))
+
+    @contextmanager
+    def recording(self) -> Iterator["Transcript"]:
+        """Collect what simulators and shops do, in this thread and in the tasks it starts."""
+        token = _recording.set(self)
+        try:
+            yield self
+        finally:
+            _recording.reset(token)
+
+    def to_dict(self) -> JsonObject:
+        """The form that `dispatchlab view` reads, once saved as JSON."""
+        return {"format": FORMAT, "steps": [asdict(step) for step in self.steps]}
+
+
+_recording: ContextVar[Transcript | None] = ContextVar("recording", default=None)
+
+
+def active_transcript() -> Transcript:
+    """The transcript that is recording, or a throwaway one when none is, or when it is full."""
+    transcript = _recording.get()
+    if transcript is None or len(transcript.steps) >= MAX_RECORDED_STEPS:
+        return Transcript()
+    return transcript
+
+
+def is_recording() -> bool:
+    return _recording.get() is active_transcript()
+
+
+def text_of(content: object) -> str:
+    """The text of a message's content, which is a string, a list of parts or absent."""
+    if isinstance(content, list):
+        return "".join(text_of(part.get("text")) for part in content if isinstance(part, dict))
+    return content if isinstance(content, str) else ""
+
+
+def calls_in(message: JsonObject) -> list[ToolCall]:
+    """The function calls of an assistant message in Chat form."""
+    return [
+        ToolCall(call["id"], call["function"]["name"], call["function"]["arguments"])
+        for call in message.get("tool_calls") or ()
+        if call.get("type", "function") == "function"
+    ]
+
+
+def chat_message(reply: Reply) -> JsonObject:
+    """A reply as an assistant message in Chat form."""
+    if not reply.calls:
+        return {"role": "assistant", "content": reply.text}
+    calls = [
+        {"id": c.id, "type": "function", "function": {"name": c.name, "arguments": c.arguments}}
+        for c in reply.calls
+    ]
+    return {"role": "assistant", "content": reply.text or None, "tool_calls": calls}
+
+
+def snapshot(value: object) -> Any:
+    """A JSON copy of any value, which later changes to the value cannot reach."""
+    try:
+        return json.loads(json.dumps(value, default=repr))
+    except (TypeError, ValueError, RecursionError):
+        return f"<{type(value).__name__} that is not JSON>"
+
+
+def _added(before: Sequence[Any], now: Sequence[Any]) -> Sequence[Any]:
+    if now[: len(before)] == before:
+        return now[len(before) :]
+    return [message for message in now if message not in before]
+
+
+def _parsed(arguments: str) -> object:
+    try:
+        return json.loads(arguments or "{}")
+    except (ValueError, RecursionError):
+        return None

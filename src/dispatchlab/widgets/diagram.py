@@ -1,0 +1,65 @@
+"""Where each step of a transcript goes in a sequence diagram."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from dispatchlab.transcript import Step
+
+LANES = ("User", "Model", "Your code", "Tools")
+COLOURS = 6
+_USER, _MODEL, _CODE, _TOOLS = range(4)
+_ARROWS = {
+    "system": (_CODE, _CODE, "System prompt"),
+    "user": (_USER, _CODE, "The user speaks"),
+    "request": (_CODE, _MODEL, "Your code asks the model"),
+    "call": (_MODEL, _CODE, "The model asks for a tool"),
+    "text": (_MODEL, _CODE, "The model answers in words"),
+    "run": (_CODE, _TOOLS, "Your code runs a tool"),
+    "return": (_TOOLS, _CODE, "The tool finishes"),
+    "answer": (_CODE, _USER, "Your code returns"),
+    "fault": (_MODEL, _CODE, "The request fails"),
+    "rejected": (_MODEL, _CODE, "The API rejects the request"),
+    "crash": (_CODE, _CODE, "The run goes wrong"),
+}
+
+
+@dataclass(frozen=True)
+class Tag:
+    """The mark that a call and its result share."""
+
+    label: str
+    colour: int
+    call_id: str
+
+
+@dataclass(frozen=True)
+class Arrow:
+    number: int
+    step: Step
+    start: int
+    end: int
+    heading: str
+    tags: list[Tag]
+
+    @property
+    def route(self) -> str:
+        ends = dict.fromkeys((LANES[self.start], LANES[self.end]))
+        return " → ".join(ends)
+
+    def __str__(self) -> str:
+        marks = "".join(f"[{tag.label}] " for tag in self.tags) + "✗ " * self.step.failed
+        return f"{self.number:>2}. {self.route}: {marks}{self.step.text}"
+
+
+def arrows(steps: Sequence[Step]) -> list[Arrow]:
+    tags: dict[str, Tag] = {}
+    calls, drawn = 0, []
+    for number, step in enumerate(steps, start=1):
+        for call_id in step.call_ids:
+            # A provider may use an id again in a later turn, and that is another call.
+            if step.kind == "call" or call_id not in tags:
+                lap, letter = divmod(calls, 26)
+                tags[call_id] = Tag(f"{chr(65 + letter)}{lap or ''}", calls % COLOURS, call_id)
+                calls += 1
+        drawn.append(Arrow(number, step, *_ARROWS[step.kind], [tags[i] for i in step.call_ids]))
+    return drawn

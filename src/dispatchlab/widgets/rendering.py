@@ -1,0 +1,44 @@
+"""Turns templates into HTML, with all text escaped."""
+
+import functools
+import json
+from typing import Any
+
+import jinja2
+
+MAX_SHOWN_CHARACTERS = 20_000
+
+
+def clipped(text: str) -> str:
+    extra = len(text) - MAX_SHOWN_CHARACTERS
+    return text if extra <= 0 else f"{text[:MAX_SHOWN_CHARACTERS]}\n… and {extra:,} more characters"
+
+
+def pretty(value: object) -> str:
+    return clipped(json.dumps(value, indent=2, ensure_ascii=False, default=repr))
+
+
+@functools.cache
+def environment(*packages: str) -> jinja2.Environment:
+    """Templates of these packages can use the widgets' own."""
+    loaders = [jinja2.PackageLoader(name) for name in (*packages, "dispatchlab.widgets")]
+    templates = jinja2.Environment(
+        loader=jinja2.ChoiceLoader(loaders),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    templates.filters.update(pretty=pretty, clipped=clipped)
+    return templates
+
+
+def render(template: str, /, **values: Any) -> str:
+    html = environment().get_template(template).render(values)
+    # JSON can carry half of a surrogate pair, which no encoding can.
+    return html.encode(errors="replace").decode()
+
+
+def styles() -> str:
+    return render("styles.html")

@@ -1,0 +1,64 @@
+"""A conversation as a sequence diagram, one step at a time."""
+
+from typing import Any
+
+from dispatchlab.transcript import Transcript
+from dispatchlab.widgets.diagram import arrows
+from dispatchlab.widgets.rendering import render
+from dispatchlab.widgets.view import View, button, note_html
+
+ROWS = 9
+STATIC_ROWS = 60
+PLAY_MILLISECONDS = 1200
+
+
+class Stepper(View):
+    """`if_empty` is shown when the transcript has no steps."""
+
+    def __init__(self, transcript: Transcript, if_empty: str = "Nothing happened.") -> None:
+        self.transcript = transcript
+        self._arrows = arrows(transcript.steps)
+        self._if_empty = if_empty
+
+    def text(self) -> str:
+        return "\n".join(map(str, self._arrows[-STATIC_ROWS:])) or self._if_empty
+
+    def html(self) -> str:
+        if not self._arrows:
+            return note_html(self._if_empty)
+        return render("stepper_static.html", arrows=self._arrows[-STATIC_ROWS:])
+
+    def page(self, title: str) -> str:
+        """A whole HTML page that steps through the conversation with no kernel and no network."""
+        return render("stepper_page.html", title=title, arrows=self._arrows)
+
+    def frame(self, number: int) -> str:
+        """The diagram around one step, counted from 1, with that step's details."""
+        first = max(0, min(number - 1 - ROWS // 2, len(self._arrows) - ROWS))
+        return render(
+            "stepper_frame.html",
+            arrows=self._arrows[first : first + ROWS],
+            current=self._arrows[number - 1],
+            total=len(self._arrows),
+        )
+
+    def controls(self) -> list[Any]:
+        import ipywidgets
+
+        if not self._arrows:
+            return []
+        last = len(self._arrows)
+        start = last if self._arrows[-1].step.failed else 1
+        picture = ipywidgets.HTML(self.frame(start))
+        slider = ipywidgets.IntSlider(
+            start, min=1, max=last, description="Step", style={"description_width": "auto"}
+        )
+        play = ipywidgets.Play(
+            start, min=1, max=last, interval=PLAY_MILLISECONDS, show_repeat=False
+        )
+        ipywidgets.link((slider, "value"), (play, "value"))
+        slider.observe(lambda change: setattr(picture, "value", self.frame(change.new)), "value")
+        back = button("Back", lambda: setattr(slider, "value", slider.value - 1))
+        forward = button("Next", lambda: setattr(slider, "value", slider.value + 1))
+        bar = ipywidgets.HBox([back, forward, play, slider], layout={"flex_flow": "row wrap"})
+        return [bar, picture]

@@ -1,0 +1,114 @@
+"""Drives a real JupyterLab in Chromium."""
+
+import contextlib
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+
+import psutil
+from playwright.sync_api import expect, sync_playwright
+
+TOKEN = "test-token"
+PATIENCE = 120_000
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+
+expect.set_options(timeout=PATIENCE)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+@contextlib.contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        path = os.environ.get("CHROMIUM") or shutil.which("chromium")
+        browser = playwright.chromium.launch(executable_path=path, args=QUIET)
+        yield browser
+        browser.close()
+
+
+@contextlib.contextmanager
+def running(command, url, **options):
+    """A server process that answers at `url`, ended with all that it started."""
+    process = subprocess.Popen(command, **options)
+    try:
+        for _ in range(PATIENCE // 200):
+            assert process.poll() is None, f"{command} ended early"
+            with contextlib.suppress(OSError):
+                urllib.request.urlopen(url, timeout=5).close()
+                break
+            time.sleep(0.2)
+        yield process
+    finally:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            for member in [*psutil.Process(process.pid).children(recursive=True), process]:
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    member.kill()
+        process.wait()
+
+
+@contextlib.contextmanager
+def jupyterlab(arguments, home, cwd=None):
+    """`arguments` follow `python -m`. Gives the server's URL."""
+    settings = home / "settings" / "@jupyterlab"
+    for plugin, values in {
+        "notebook-extension/tracker": {"windowingMode": "none"},
+        "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
+        "apputils-extension/themes": {"adaptive-theme": True},
+    }.items():
+        path = settings / f"{plugin}.jupyterlab-settings"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(values))
+    port = free_port()
+    command = [sys.executable, "-m", *arguments, "--no-browser", "--allow-root", f"--port={port}"]
+    command += ["--ip=127.0.0.1", f"--IdentityProvider.token={TOKEN}", "--expose-app-in-browser"]
+    environment = {
+        **os.environ,
+        "JUPYTERLAB_SETTINGS_DIR": str(home / "settings"),
+        "JUPYTERLAB_WORKSPACES_DIR": str(home / "workspaces"),
+        "JUPYTER_DATA_DIR": str(home / "data"),
+    }
+    url = f"http://127.0.0.1:{port}"
+    with (
+        open(home / "jupyter.log", "wb") as log,
+        running(command, f"{url}/api", env=environment, cwd=cwd, stdout=log, stderr=log),
+    ):
+        yield url
+
+
+class Lab:
+    def __init__(self, page, url):
+        self.page, self.url = page, url
+        page.set_default_timeout(PATIENCE)
+
+    def open(self, path=None):
+        self.page.goto(f"{self.url}{f'/lab/tree/{path}' if path else '/'}?token={TOKEN}")
+        self.wait_for_kernel()
+
+    def wait_for_kernel(self):
+        self.page.wait_for_function(
+            "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status == 'idle'"
+        )
+
+    def command(self, name):
+        self.page.evaluate("name => window.jupyterapp.commands.execute(name).then(() => 0)", name)
+
+    def cell(self, text):
+        cells = self.page.locator(".jp-NotebookPanel:visible .jp-CodeCell")
+        return cells.filter(has=self.page.locator(".jp-InputArea", has_text=text)).first
+
+    def run(self, text, replacement=None):
+        """Run the first cell that holds `text`, after typing `replacement` over it."""
+        self.cell(text).locator(".cm-content").click(position={"x": 5, "y": 5})
+        if replacement is not None:
+            self.page.keyboard.press("ControlOrMeta+A")
+            self.page.keyboard.insert_text(replacement)
+        self.command("notebook:run-cell")
+        return self.cell(text).locator(".jp-OutputArea")
