@@ -77,7 +77,8 @@ def write_atomically(path: Path, content: str | bytes) -> None:
 
 
 def _yaml(raw: bytes) -> Any:
-    from ruamel.yaml import YAML, YAMLError
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
 
     reader = YAML(typ="safe", pure=True)
     # JSON has no dates, and a file must mean the same in both notations.

@@ -74,7 +74,7 @@ class Transcript:
         self.steps.append(step)
 
     def add_request(
-        self, body: JsonObject, sent: Sequence[Any], as_chat: Sequence[JsonObject] | None
+        self, body: JsonObject | None, sent: Sequence[Any], as_chat: Sequence[JsonObject] | None
     ) -> None:
         """Add a request, given its messages as they were sent and, if valid, in Chat form."""
         fresh = _added(self._seen, as_chat) if as_chat else []

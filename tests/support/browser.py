@@ -93,9 +93,8 @@ class Lab:
         self.wait_for_kernel()
 
     def wait_for_kernel(self):
-        self.page.wait_for_function(
-            "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status == 'idle'"
-        )
+        session = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session"
+        self.page.wait_for_function(f"{session}?.kernel?.status == 'idle'")
 
     def command(self, name):
         self.page.evaluate("name => window.jupyterapp.commands.execute(name).then(() => 0)", name)

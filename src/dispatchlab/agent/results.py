@@ -48,7 +48,7 @@ def execute(call: ToolCall, registry: Tools) -> ToolResult:
 
 
 def error_result(call: ToolCall, error: Exception) -> ToolResult:
-    """Tell the model what went wrong. An exception's own text may hold secrets: it is only logged."""
+    """Tell the model what failed. An exception's text may hold secrets, so it is only logged."""
     if isinstance(error, BadCall):
         return ToolResult.of(call, failure("invalid_call", str(error)))
     log.error("Tool %s failed on call %s", call.name, call.id, exc_info=error)

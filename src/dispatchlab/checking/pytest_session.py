@@ -148,7 +148,7 @@ class _Session:
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         error = call.excinfo.value if call.excinfo else None
         # Rendering a traceback takes longer than most tests, and nobody reads this one.
-        item.repr_failure = item._repr_failure_py = lambda *a, **k: ""  # type: ignore[method-assign]
+        vars(item).update(repr_failure=_no_report, _repr_failure_py=_no_report)
         report = yield
         row = self.results.outcomes.setdefault(item.name, {})
         if report.failed:
@@ -157,6 +157,10 @@ class _Session:
         if is_starter(error):
             self.results.starters.add(item.name)
         return report
+
+
+def _no_report(*args: object, **kwargs: object) -> str:
+    return ""
 
 
 def _reason(error: BaseException | None) -> str:

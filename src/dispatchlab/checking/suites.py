@@ -46,7 +46,7 @@ class SuiteExercise:
         return {bug.part for bug in self.bugs}
 
     def run(self, tests: Any, bugs: Sequence[Bug], seed: str, *, thorough: bool) -> "Results":
-        """Versions are numbered with the correct ones first. Unless `thorough`, one catch is enough."""
+        """The correct versions are numbered first. Unless `thorough`, one catch is enough."""
         from dispatchlab.checking.pytest_session import Results, run_session
 
         versions = [*self.correct, *(bug.version for bug in bugs)]

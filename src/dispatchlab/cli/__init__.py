@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from dispatchlab.cli import authoring
+from dispatchlab.cli import authoring, evals, simulator
 from dispatchlab.errors import InputError
 
 app = typer.Typer(
@@ -13,7 +13,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for commands in (authoring,):
+for commands in (simulator, evals, authoring):
     app.add_typer(commands.app)
 
 

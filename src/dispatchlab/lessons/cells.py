@@ -38,7 +38,7 @@ def role_of(cell: JsonObject) -> Role:
 
 
 def checked_by(cell: JsonObject) -> tuple[str, str]:
-    """The id of the exercise that a check cell grades, and the name of the answer that it passes."""
+    """The id of the exercise that a check cell grades, and the name of its answer."""
     found = _CHECKED.search(source_of(cell))
     if found is None:
         raise ValueError(f'A check cell must call check("ID", NAME): {source_of(cell)!r}')

@@ -82,5 +82,5 @@ def _finish(exchange: JsonObject, response: httpx2.Response) -> httpx2.Response:
 def _event(block: str) -> JsonObject | None:
     lines = [line.partition(":") for line in block.split("\n")]
     data = "\n".join(value.removeprefix(" ") for name, _, value in lines if name == "data")
-    names = {"event": value.strip() for name, _, value in lines if name == "event"}
+    names = {name: value.strip() for name, _, value in lines if name == "event"}
     return {**names, "data": embedded_json(data) or data} if data else None

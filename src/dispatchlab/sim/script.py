@@ -39,7 +39,7 @@ Line = Union[str, ToolCall, Sequence[ToolCall], Reply, Plan, Callable[[JsonObjec
 
 
 def call(name: str, arguments: Mapping[str, Any] | str = "{}", *, id: str = "") -> ToolCall:
-    """A call for a script. Text is sent as it is, broken or not. With no `id`, it gets a new one."""
+    """A call for a script. Text is sent as it is, broken or not. With no `id`, it gets one."""
     text = arguments if isinstance(arguments, str) else json.dumps(dict(arguments))
     return ToolCall(id, name, text)
 
@@ -54,7 +54,7 @@ def as_plan(line: Line) -> Plan:
     calls = [line] if isinstance(line, ToolCall) else line
     if not isinstance(calls, list | tuple) or not all(isinstance(c, ToolCall) for c in calls):
         raise TypeError(
-            f"A script holds text, call(...), a list of calls, Reply(...) or fault(...), not {line!r}."
+            f"A script holds text, calls, lists of calls, replies and faults, not {line!r}."
         )
     return Plan(Reply(calls=tuple(calls)))
 

@@ -129,7 +129,7 @@ class Simulator(Clients):
                 self._stored.keep(body, response, size)
         entry = Entry(
             api.name, sent, outgoing.status, plan.fixture, plan.phase,
-            error=plan.error and plan.error.message,
+            error=plan.error.message if plan.error else None,
             fault=plan.fault, used_fixture_result=plan.used_fixture_result,
         )  # fmt: skip
         self.journal.add(entry, size)

@@ -9,7 +9,6 @@ from dispatchlab.widgets.view import View, button, note_html
 
 ROWS = 9
 STATIC_ROWS = 60
-PLAY_MILLISECONDS = 1200
 
 
 class Stepper(View):
@@ -45,20 +44,16 @@ class Stepper(View):
     def controls(self) -> list[Any]:
         import ipywidgets
 
+        from dispatchlab.widgets.slider import Slider
+
         if not self._arrows:
             return []
         last = len(self._arrows)
         start = last if self._arrows[-1].step.failed else 1
         picture = ipywidgets.HTML(self.frame(start))
-        slider = ipywidgets.IntSlider(
-            start, min=1, max=last, description="Step", style={"description_width": "auto"}
-        )
-        play = ipywidgets.Play(
-            start, min=1, max=last, interval=PLAY_MILLISECONDS, show_repeat=False
-        )
-        ipywidgets.link((slider, "value"), (play, "value"))
+        slider = Slider(label="Step", value=start, last=last, can_play=True)
         slider.observe(lambda change: setattr(picture, "value", self.frame(change.new)), "value")
-        back = button("Back", lambda: setattr(slider, "value", slider.value - 1))
-        forward = button("Next", lambda: setattr(slider, "value", slider.value + 1))
-        bar = ipywidgets.HBox([back, forward, play, slider], layout={"flex_flow": "row wrap"})
+        back = button("Back", lambda: slider.move(-1))
+        forward = button("Next", lambda: slider.move(1))
+        bar = ipywidgets.HBox([back, forward, slider], layout={"flex_flow": "row wrap"})
         return [bar, picture]

@@ -7,12 +7,12 @@ from typing import Any
 def sdk_message(text: str | None, calls: Sequence[tuple[str, str, str]] | None) -> Any:
     from openai.types.chat import ChatCompletionMessage
 
-    listed = calls and [
+    listed = [
         {"id": call_id, "type": "function", "function": {"name": name, "arguments": arguments}}
-        for call_id, name, arguments in calls
+        for call_id, name, arguments in calls or ()
     ]
     return ChatCompletionMessage.model_validate(
-        {"role": "assistant", "content": text, "tool_calls": listed}
+        {"role": "assistant", "content": text, "tool_calls": listed or calls}
     )
 
 

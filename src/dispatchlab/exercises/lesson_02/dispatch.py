@@ -205,8 +205,8 @@ def names_the_tool(dispatch: Any, rng: Random, case: tuple[str, str]) -> None:
 def passes_through(dispatch: Any, rng: Random, kind: Any) -> None:
     bench = _Bench(rng)
     text = f"{word(rng)}() missing 1 required positional argument: 'x'"
-    bench.error = error = kind(text, "", 0) if kind is json.JSONDecodeError else kind(text)
-    before = error.args
+    error: Exception = kind(text, "", 0) if kind is json.JSONDecodeError else kind(text)
+    bench.error, before = error, error.args
     outcome = bench.send(dispatch, ORDER, json.dumps({"order_id": word(rng)}))
     did = f"raised {show(outcome.error)}" if outcome.error else f"returned {show(outcome.value)}"
     require(
@@ -228,5 +228,5 @@ def registry_unchanged(dispatch: Any, rng: Random, case: tuple[str, str, Any]) -
     outcome = bench.send(dispatch, case[0], case[1])
     require(
         list(bench.registry.items()) == before,
-        f"{outcome.given}\nAfterwards the registry was different. Do you pop from it, or add to it?",
+        f"{outcome.given}\nThen the registry was different. Do you pop from it, or add to it?",
     )

@@ -21,6 +21,12 @@ exercise = Exercise(
 )
 
 _KINDS = (str, int, float, bool, list, dict)
+_NEAR_MISSES: dict[type, list[object]] = {
+    str: [],
+    int: ["5", 5.0],
+    list: ["[1]"],
+    bool: [0, "true"],
+}
 
 
 def _sample(kind: type, rng: Random) -> object:
@@ -57,7 +63,7 @@ def fitting(wrong_types: Any, rng: Random, kind: type) -> None:
 def misfits(wrong_types: Any, rng: Random, kind: type) -> None:
     others = [k for k in _KINDS if k not in (kind, bool) and (kind, k) != (float, int)]
     values = [*(_sample(other, rng) for other in others), None]
-    values += {str: [], int: ["5", 5.0], list: ["[1]"], bool: [0, "true"]}.get(kind, [""])
+    values += _NEAR_MISSES.get(kind, [""])
     names = sorted((word(rng) for _ in values), reverse=True)
     parameters = [f"{name}: {kind.__name__}" for name in ["fine", *reversed(names)]]
     arguments = {"fine": _sample(kind, rng), **dict(zip(names, values, strict=True))}

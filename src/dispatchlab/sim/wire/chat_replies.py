@@ -17,7 +17,9 @@ def events(delivery: Delivery) -> list[str]:
     deltas: list[JsonObject] = [{"role": "assistant"}]
     deltas += [{"content": piece} for piece in delivery.pieces(reply.text)]
     deltas += delivery.merge(_call_deltas(delivery, n) for n in range(len(reply.calls)))
-    choices = [{"index": 0, "delta": delta, "finish_reason": None} for delta in deltas]
+    choices: list[JsonObject] = [
+        {"index": 0, "delta": delta, "finish_reason": None} for delta in deltas
+    ]
     choices.append({"index": 0, "delta": {}, "finish_reason": reply.finish})
     chunks = [_envelope(delivery, "chat.completion.chunk", [choice]) for choice in choices]
     if (delivery.request.get("stream_options") or {}).get("include_usage"):

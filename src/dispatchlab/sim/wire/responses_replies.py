@@ -33,7 +33,12 @@ def body(delivery: Delivery) -> JsonObject:
 
 def events(delivery: Delivery) -> list[str]:
     response = body(delivery)
-    started = {"status": "in_progress", "output": [], "usage": None, "incomplete_details": None}
+    started: JsonObject = {
+        "status": "in_progress",
+        "output": [],
+        "usage": None,
+        "incomplete_details": None,
+    }
     items = [_item_events(delivery, n, item) for n, item in enumerate(response["output"])]
     before_calls = len(items) - len(delivery.reply.calls)
     sent = [

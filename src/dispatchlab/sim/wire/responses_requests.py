@@ -129,13 +129,13 @@ def _reasoning_violations(items: list[Node]) -> Iterator[Violation]:
             if after.get("role", "assistant") != "assistant" or _kind(after).endswith("_output"):
                 problem = "this reasoning item lacks the item that followed it. Replay both."
                 yield _in_input("R4", item, problem)
-        elif origin := _CAME_WITH_REASONING.fullmatch(item.value.get("id") or ""):
-            if f"rs_{origin[1]}" not in replayed:
-                problem = (
-                    f"the call item {origin[0]!r} came with the reasoning item 'rs_{origin[1]}'. "
-                    "Replay every output item, in order."
-                )
-                yield _in_input("R3", item, problem)
+        origin = _CAME_WITH_REASONING.fullmatch(item.value.get("id") or "")
+        if origin and f"rs_{origin[1]}" not in replayed:
+            problem = (
+                f"the call item {origin[0]!r} came with the reasoning item 'rs_{origin[1]}'. "
+                "Replay every output item, in order."
+            )
+            yield _in_input("R3", item, problem)
 
 
 def _in_input(rule: str, item: Node, problem: str) -> Violation:

@@ -1,0 +1,145 @@
+"""Plays one case to one bot, in a fresh shop, and records what happened."""
+
+import asyncio
+import inspect
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from dispatchlab.evals.bots import POLICY, SimulatedBot
+from dispatchlab.evals.cases import Case
+from dispatchlab.shop import Shop
+from dispatchlab.transcript import JsonObject, Step, StepKind, Transcript, calls_in, snapshot
+
+Bot = Callable[[list[JsonObject], dict[str, Callable[..., Any]]], Any]
+
+SYSTEM_PROMPT = (
+    "You are the support assistant of Northstar Shoes. Never guess an order number: ask for it. "
+    "Cancel an order only after you have asked, and the customer has confirmed. "
+    f"If a tool fails, say so. Returns policy: {POLICY}"
+)
+
+
+class ProviderError(Exception):
+    """The model could not be reached, so the trial says nothing about the bot."""
+
+
+@dataclass(frozen=True)
+class CallRecord:
+    """`result` is None when the tool raised or the call was refused."""
+
+    tool: str
+    arguments: JsonObject
+    result: JsonObject | None = None
+
+    @property
+    def failed(self) -> bool:
+        return not self.result or not self.result.get("ok") or self.result.get("status", "") is None
+
+
+@dataclass(frozen=True)
+class TurnRecord:
+    user: str
+    calls: list[CallRecord]
+    reply: str
+
+
+@dataclass
+class Trial:
+    """`crash` is the bot's own failure, and `error` its provider's."""
+
+    case: Case
+    turns: list[TurnRecord] = field(default_factory=list)
+    shop: Shop = field(default_factory=Shop)
+    transcript: Transcript = field(default_factory=Transcript)
+    crash: str | None = None
+    error: str | None = None
+
+
+def run_trial(bot: Bot, case: Case, seed: object = 0) -> Trial:
+    """`bot(messages, tools)` is called once for each turn, and returns its reply.
+
+    `messages` is the conversation so far in Chat form, and the bot may add to it.
+    """
+    if isinstance(bot, SimulatedBot):
+        bot = bot.seeded(f"{case.name}/{seed}")
+    trial = Trial(case)
+    messages: list[JsonObject] = [{"role": "system", "content": SYSTEM_PROMPT}]
+    for turn in case.turns:
+        messages.append({"role": "user", "content": turn.user})
+        trial.turns.append(_play(bot, trial, messages, turn.user))
+        if trial.crash or trial.error:
+            break
+    return trial
+
+
+def _play(bot: Bot, trial: Trial, messages: list[JsonObject], said: str) -> TurnRecord:
+    steps, earlier = trial.transcript.steps, len(trial.shop.attempts)
+    first_step, first_message, reply = len(steps), len(messages), ""
+    try:
+        with trial.transcript.recording():
+            answer = bot(messages, trial.shop.tools)
+            answer = asyncio.run(answer) if inspect.iscoroutine(answer) else answer
+        if not isinstance(answer, str):
+            raise TypeError(f"a bot returns its reply as text, not as {type(answer).__name__}")
+        reply = answer
+    except NotImplementedError:
+        raise
+    except (Exception, SystemExit) as error:
+        described = f"{type(error).__name__}: {error}"
+        trial.error, trial.crash = (described, None) if _is_providers(error) else (None, described)
+    added = _as_dicts(messages[first_message:])
+    if not added or added[-1].get("role") != "assistant" or added[-1].get("tool_calls"):
+        messages.append({"role": "assistant", "content": reply})
+    # A bot that does not use the simulator leaves only its tools' steps.
+    if not any(step.kind == "request" for step in steps[first_step:]):
+        steps[first_step:] = _steps_of(said, added, steps[first_step:])
+    problem = trial.error or trial.crash
+    kind: StepKind = "fault" if trial.error else "crash"
+    steps.append(Step(kind, problem, failed=True) if problem else Step("answer", reply))
+    ran = [
+        CallRecord(a.tool, snapshot(a.arguments), a.result) for a in trial.shop.attempts[earlier:]
+    ]
+    return TurnRecord(said, ran + _refused(added, ran), reply)
+
+
+def _is_providers(error: BaseException) -> bool:
+    origins = {(kind.__module__.partition(".")[0], kind.__name__) for kind in type(error).__mro__}
+    sdk_errors = {("openai", "APIError"), ("anthropic", "APIError")}
+    return isinstance(error, ProviderError) or bool(origins & sdk_errors)
+
+
+def _as_dicts(messages: list[Any]) -> list[JsonObject]:
+    plain = (m.to_dict() if hasattr(m, "to_dict") else m for m in messages)
+    return [message for message in plain if isinstance(message, dict)]
+
+
+def _steps_of(said: str, added: list[JsonObject], tool_steps: list[Step]) -> list[Step]:
+    shown = Transcript([Step("user", said)])
+    try:
+        shown.add_messages(added)
+    except (KeyError, TypeError, AttributeError):
+        return [shown.steps[0], *tool_steps]
+    if any(step.kind == "call" for step in shown.steps):
+        return [step for step in shown.steps if step.kind != "request"]
+    return [shown.steps[0], *tool_steps]
+
+
+def _refused(added: list[JsonObject], ran: list[CallRecord]) -> list[CallRecord]:
+    """Calls that never reached the shop. They were decisions all the same."""
+    unmatched, refused = [(call.tool, call.arguments) for call in ran], []
+    try:
+        asked = [call for message in added for call in calls_in(message)]
+    except (KeyError, TypeError, AttributeError):
+        return []
+    for call in asked:
+        try:
+            arguments = dict(json.loads(call.arguments or "{}"))
+        except (TypeError, ValueError):
+            arguments = {}
+        if (call.name, arguments) in unmatched:
+            unmatched.remove((call.name, arguments))
+        else:
+            refused.append(CallRecord(call.name, arguments))
+    return refused
