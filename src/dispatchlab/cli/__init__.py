@@ -1,10 +1,11 @@
 """The `dispatchlab` command. Each subcommand imports what it needs when it runs."""
 
+import io
 import sys
 
 import typer
 
-from dispatchlab.cli import authoring, evals, simulator
+from dispatchlab.cli import authoring, evals, instructor, learner, simulator
 from dispatchlab.errors import InputError
 
 app = typer.Typer(
@@ -13,11 +14,14 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for commands in (simulator, evals, authoring):
+for commands in (learner, instructor, simulator, evals, authoring):
     app.add_typer(commands.app)
 
 
 def main() -> None:
+    # A terminal or pipe with a narrow encoding must not fail on a tick or an accent.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     try:
         app()
     except InputError as error:

@@ -1,6 +1,7 @@
 """One package for each lesson, and in it one module for each exercise, named by its id."""
 
 import difflib
+import hashlib
 import importlib
 from collections.abc import Iterable
 from pathlib import Path
@@ -38,6 +39,12 @@ def find_question(name: str) -> "Question":
     except (ModuleNotFoundError, KeyError):
         raise InputError(f"There is no prediction {name!r}.") from None
     return question
+
+
+def rules_digest(lesson: str) -> str:
+    """Changes whenever a rule of this lesson does."""
+    files = sorted(Path(__file__).parent.glob(f"lesson_{lesson[:2]}/*.py"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
 
 
 def suggestion(typed: str, known: Iterable[str]) -> str:

@@ -69,9 +69,9 @@ def release(solved: Any) -> Any:
         if preprocessor not in needs_a_course:
             notebook, _ = preprocessor().preprocess(notebook, {})
     for cell in notebook.cells:
-        # Lets an update tell an untouched starter from an answer, whatever version it came from.
-        if role_of(cell) in ("answer", "written"):
-            cell.metadata.dispatchlab = {"starter": digest(cell.source)}
+        # Lets an update tell the course's text from a learner's, whatever version it came from.
+        if role_of(cell) != "other":
+            cell.metadata.dispatchlab = {"original": digest(cell.source)}
     return notebook
 
 
@@ -86,8 +86,10 @@ def _expand_shorthand(cell: Any) -> str | None:
     elif name := options.pop("given", None):
         name, flags["locked"] = f"given-{name}", True
     elif flags["grade"]:
+        if (checked := checked_by(cell)) is None:
+            raise InputError(f'A cell with points must call check("ID", NAME): {cell.source!r}')
         part = re.search(r'part="(\w+)"', cell.source)
-        name, flags["locked"] = f"{checked_by(cell)[0]}-{part[1] if part else 'check'}", True
+        name, flags["locked"] = f"{checked[0]}-{part[1] if part else 'check'}", True
         hidden = cell.source.strip().removesuffix(")") + ", hidden=True)"
         cell.source += f"\n### BEGIN HIDDEN TESTS\n{hidden}\n### END HIDDEN TESTS"
     else:

@@ -15,7 +15,7 @@ _CHECKED = re.compile(r'check\(\s*"(\w+)",\s*(\w+)')
 
 def source_of(cell: JsonObject) -> str:
     source = cell.get("source") or ""
-    return "".join(source) if isinstance(source, list) else str(source)
+    return "".join(map(str, source)) if isinstance(source, list) else str(source)
 
 
 def metadata_of(holder: JsonObject, key: str) -> JsonObject:
@@ -37,12 +37,10 @@ def role_of(cell: JsonObject) -> Role:
     return "given" if flags.get("locked") else "other"
 
 
-def checked_by(cell: JsonObject) -> tuple[str, str]:
-    """The id of the exercise that a check cell grades, and the name of its answer."""
+def checked_by(cell: JsonObject) -> tuple[str, str] | None:
+    """The id of the exercise that a cell checks, and the name of its answer."""
     found = _CHECKED.search(source_of(cell))
-    if found is None:
-        raise ValueError(f'A check cell must call check("ID", NAME): {source_of(cell)!r}')
-    return found[1], found[2]
+    return (found[1], found[2]) if found else None
 
 
 def digest(source: str) -> str:

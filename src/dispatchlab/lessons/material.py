@@ -23,6 +23,10 @@ def learner_copy(lesson: str) -> JsonObject:
     return _read(lesson_path(ROOT / "notebooks", lesson))
 
 
+def index_page() -> JsonObject:
+    return _read(ROOT / "notebooks" / INDEX)
+
+
 def solved_copy(lesson: str) -> JsonObject:
     return _read(lesson_path(ROOT / "solutions", lesson))
 

@@ -153,10 +153,11 @@ class Simulator(Clients):
 
 def _record_rejection(api: Api, body: Any, violation: Violation) -> None:
     transcript, offending = active_transcript(), None
-    if violation.index is not None:
+    if violation.index is not None or (violation.param or "").startswith("tools"):
         history = api.history(body)
         transcript.add_request(body, history, None)
-        offending = history[violation.index] if violation.index < len(history) else None
+        if violation.index is not None and violation.index < len(history):
+            offending = history[violation.index]
     text = f"400 ({violation.rule}) {violation.message}"
     transcript.add(Step("rejected", text, body, offending=offending, failed=True))
 

@@ -1,0 +1,61 @@
+"""The buttons that make a bundle and restore one."""
+
+import base64
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from dispatchlab.errors import InputError
+from dispatchlab.widgets.rendering import render
+from dispatchlab.widgets.view import View, button, note_html
+
+NOT_KEPT = (
+    "You are on Binder, where your work is not kept. The machine is deleted after about ten idle "
+    "minutes. Make a bundle and download it each time that you stop."
+)
+
+
+class HandIn(View):
+    def __init__(
+        self,
+        export: Callable[[str], Path],
+        restore: Callable[[bytes, str], list[str]],
+        on_binder: bool,
+    ) -> None:
+        self._export = export
+        self._restore = restore
+        self._warning = NOT_KEPT if on_binder else ""
+
+    def text(self) -> str:
+        return f"{self._warning} Run this cell in JupyterLab to make or restore a bundle.".strip()
+
+    def html(self) -> str:
+        return note_html(self.text())
+
+    def controls(self) -> list[Any]:
+        import ipywidgets
+
+        name = ipywidgets.Text(description="Student id", placeholder="Optional")
+        upload = ipywidgets.FileUpload(
+            accept=".zip", description="Restore a bundle", layout={"width": "auto"}
+        )
+        result = ipywidgets.HTML()
+
+        def show(action: Callable[[], str]) -> None:
+            try:
+                result.value = action()
+            except (InputError, OSError) as error:
+                result.value = note_html(f"✗ {error}")
+
+        def make() -> str:
+            path = self._export(name.value)
+            data = base64.b64encode(path.read_bytes()).decode()
+            return render("download.html", name=path.name, data=data)
+
+        def bring_in(file: Any) -> str:
+            return note_html("\n".join(self._restore(bytes(file.content), file.name)))
+
+        upload.observe(lambda change: change.new and show(lambda: bring_in(change.new[0])), "value")
+        row = [name, button("Make a bundle", lambda: show(make)), upload]
+        warning = [ipywidgets.HTML(note_html(f"⚠ {self._warning}"))] if self._warning else []
+        return [*warning, ipywidgets.HBox(row, layout={"flex_flow": "row wrap"}), result]

@@ -1,0 +1,52 @@
+"""Each exercise's state, and the way to the next one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from dispatchlab.widgets.rendering import render
+from dispatchlab.widgets.view import View
+
+_MARKS = {"right": "✓", "wrong": "✗", "not attempted": "○", "written": "✎"}
+
+
+@dataclass(frozen=True)
+class ExerciseProgress:
+    id: str
+    status: str
+    link: str
+
+    @property
+    def mark(self) -> str:
+        return _MARKS[self.status]
+
+    @property
+    def is_done(self) -> bool:
+        return self.status in ("right", "written")
+
+
+@dataclass(frozen=True)
+class LessonProgress:
+    name: str
+    exercises: Sequence[ExerciseProgress]
+    problem: str = ""
+
+
+class Progress(View):
+    def __init__(self, lessons: Sequence[LessonProgress]) -> None:
+        self.lessons = lessons
+        everything = [exercise for lesson in lessons for exercise in lesson.exercises]
+        self.next = next((exercise for exercise in everything if not exercise.is_done), None)
+        self.summary = f"{sum(e.is_done for e in everything)} of {len(everything)} exercises done."
+
+    def text(self) -> str:
+        lines = []
+        for lesson in self.lessons:
+            lines.append(f"{lesson.name}  {lesson.problem}".strip())
+            lines += [f"  {e.mark} {e.id:26} {e.status}" for e in lesson.exercises]
+        lines.append(self.summary)
+        if self.next:
+            lines.append(f"Next: {self.next.id}, in {self.next.link.partition('#')[0]}")
+        return "\n".join(lines)
+
+    def html(self) -> str:
+        return render("progress.html", progress=self)

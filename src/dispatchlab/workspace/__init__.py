@@ -1,0 +1,1 @@
+"""A learner's folder: create, update, progress, reset, export and restore."""

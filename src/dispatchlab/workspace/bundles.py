@@ -1,0 +1,112 @@
+"""Packs a learner's saved work into one file, and unpacks it somewhere else."""
+
+import io
+import re
+import zipfile
+from datetime import UTC, datetime
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from dispatchlab.archives import Archive
+from dispatchlab.documents import write_atomically
+from dispatchlab.errors import InputError
+from dispatchlab.lessons import bundle
+from dispatchlab.lessons.reading import parse_notebook
+from dispatchlab.transcript import JsonObject
+from dispatchlab.workspace import folder as folders
+from dispatchlab.workspace.merging import combined, merged, same_cells
+
+
+def export(folder: Path, student: str = "", out: Path | None = None) -> Path:
+    """Everything in the folder but hidden files, other bundles and lessons never touched."""
+    folders.require_ours(folder)
+    student = student.strip()
+    out = out or folder / (re.sub(r"[^\w.@-]+", "_", student or "my-work") + bundle.SUFFIX)
+    if out.suffix.lower() != ".zip":
+        raise InputError(f"A bundle's name ends in .zip, and {out} does not.")
+    course = folders.course_files(folder)
+    paths = [
+        path
+        for path in sorted(folder.rglob("*"))
+        if path.is_file()
+        and _travels(PurePosixPath(path.relative_to(folder).as_posix()))
+        and path.resolve() != out.resolve()
+        and not _is_untouched(path, course)
+    ]
+    if len(paths) >= bundle.MAX_FILES or sum(p.stat().st_size for p in paths) >= bundle.MAX_BYTES:
+        raise InputError(
+            f"A bundle holds at most {bundle.MAX_FILES:,} files and {bundle.MAX_BYTES // 2**20} MB. "
+            f"Move some out of {folder}: the largest is {max(paths, key=lambda p: p.stat().st_size)}."
+        )
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        manifest = bundle.Manifest(student=student, created=datetime.now(UTC))
+        archive.writestr(str(bundle.MANIFEST), manifest.model_dump_json())
+        for path in paths:
+            archive.writestr(path.relative_to(folder).as_posix(), path.read_bytes())
+    if out.exists() and out.parent.resolve() != folder.resolve() and not _is_bundle(out):
+        raise InputError(f"{out} exists, and is not a bundle. Choose another name.")
+    if out.exists():
+        # An earlier bundle may hold work that this folder does not.
+        write_atomically(folder / folders.STATE / f"previous-{out.name}", out.read_bytes())
+    write_atomically(out, packed.getvalue())
+    return out
+
+
+def restore(source: Path | IO[bytes], name: str, folder: Path) -> list[str]:
+    """Add a bundle's work to a folder. Where both hold an answer, both are kept."""
+    archive = Archive(source, name, bundle.MAX_FILES, bundle.MAX_BYTES)
+    bundle.read_manifest(archive, name)
+    files = {folder / path: archive.read(path) for path in archive.files if _travels(path)}
+    course = folders.course_files(folder)
+    taken = {*files, *course}
+    for path in files:
+        if not path.resolve().is_relative_to(folder.resolve()):
+            raise InputError(f"{path} leads through a link to outside {folder}.")
+        if path.is_dir() or any(parent in taken or parent.is_file() for parent in path.parents):
+            raise InputError(
+                f"{name} cannot be restored: {path} would be both a file and a folder."
+            )
+    done = [line for line in folders.init(folder) if not line.startswith("Added")]
+    for path, content in files.items():
+        if path in course:
+            done.append(_restore_lesson(folder, path, content, course[path]))
+        elif not path.exists() or path.read_bytes() != content:
+            if path.exists():
+                copy = folders.back_up(folder, path.name, path.read_bytes())
+                done.append(f"The {path.name} that was here is now {copy}.")
+            write_atomically(path, content)
+    return [*done, f"Restored {name}. {folders.RELOAD}"]
+
+
+def _restore_lesson(folder: Path, path: Path, content: bytes, lesson: JsonObject) -> str:
+    try:
+        brought = parse_notebook(content)
+    except InputError as error:
+        copy = folders.back_up(folder, path.name, content)
+        return f"The bundle's {path.name} is damaged: {error}. It is kept as {copy}."
+    here = folders.read(path)
+    together = merged(combined(here["cells"], merged(brought["cells"], lesson)["cells"]), lesson)
+    if not same_cells(here, lesson):
+        folders.back_up(folder, path.name, path.read_bytes())
+    folders.save(path, together)
+    return f"Brought in {path.name}."
+
+
+def _travels(path: PurePosixPath) -> bool:
+    is_hidden = any(part.startswith(".") or part == "__pycache__" for part in path.parts)
+    return not is_hidden and path != bundle.MANIFEST and not path.name.endswith(bundle.SUFFIX)
+
+
+def _is_untouched(path: Path, course: dict[Path, JsonObject]) -> bool:
+    try:
+        return path in course and same_cells(parse_notebook(path.read_bytes()), course[path])
+    except InputError:
+        return False
+
+
+def _is_bundle(path: Path) -> bool:
+    try:
+        return bundle.MANIFEST in Archive(path, "", bundle.MAX_FILES, bundle.MAX_BYTES).files
+    except InputError:
+        return False

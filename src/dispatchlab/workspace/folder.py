@@ -1,0 +1,122 @@
+"""Creates, updates and resets a learner's folder. Whatever is replaced is first copied."""
+
+import hashlib
+import json
+from pathlib import Path
+
+from dispatchlab.documents import read_document, write_atomically
+from dispatchlab.errors import InputError
+from dispatchlab.exercises import suggestion
+from dispatchlab.lessons.alignment import align
+from dispatchlab.lessons.bundle import BACKUPS
+from dispatchlab.lessons.cells import grade_id, role_of
+from dispatchlab.lessons.material import INDEX, index_page, learner_copy, lesson_names, lesson_path
+from dispatchlab.lessons.reading import parse_notebook
+from dispatchlab.transcript import JsonObject
+from dispatchlab.workspace.merging import merged, same_cells
+
+FORMAT = 1
+STATE = ".dispatchlab"
+_MARKER = Path(STATE, "folder.json")
+
+
+def course_files(folder: Path) -> dict[Path, JsonObject]:
+    lessons = {lesson_path(folder, name): learner_copy(name) for name in lesson_names()}
+    return {**lessons, folder / INDEX: index_page()}
+
+
+def require_ours(folder: Path) -> None:
+    if not folder.is_dir():
+        raise InputError(f"There is no folder {folder}. Create it with: dispatchlab init {folder}")
+    if (folder / _MARKER).exists():
+        marker = read_document(folder / _MARKER)
+        if not isinstance(marker, dict) or marker.get("format") != FORMAT:
+            raise InputError(f"{folder} was made by a newer Dispatch Lab. Update yours to open it.")
+    elif (folder / "nbgrader_config.py").exists() or not any(
+        lesson_path(folder, name).exists() for name in lesson_names()
+    ):
+        raise InputError(f"{folder} is not a learner's folder. Name one, or a new or empty folder.")
+
+
+def claim(folder: Path) -> None:
+    """Mark a new or empty folder as ours, before anything else is written to it."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file, not a folder.")
+    if (folder / _MARKER).exists() or any(folder.glob("[!.]*")):
+        require_ours(folder)
+    if not (folder / _MARKER).exists():
+        write_atomically(folder / _MARKER, json.dumps({"format": FORMAT}))
+
+
+def init(folder: Path) -> list[str]:
+    """Create or update the folder, and say what was done."""
+    claim(folder)
+    done = []
+    for path, lesson in course_files(folder).items():
+        name = path.relative_to(folder).as_posix()
+        if not path.exists():
+            save(path, lesson)
+            done.append(f"Added {name}.")
+            continue
+        try:
+            theirs = parse_notebook(path.read_bytes())
+        except InputError as error:
+            copy = replace(folder, path, lesson)
+            done.append(f"{name} was damaged: {error}. It is kept as {copy}, and a new one added.")
+            continue
+        if not same_cells(theirs, updated := merged(theirs["cells"], lesson)):
+            done.append(f"Updated {name}. Its earlier form is {replace(folder, path, updated)}.")
+    return done
+
+
+def reset(folder: Path, target: str) -> str:
+    """Put an exercise or a whole lesson back as it was handed out."""
+    require_ours(folder)
+    lessons = {name: learner_copy(name) for name in lesson_names()}
+    homes = {
+        grade_id(cell): name
+        for name, lesson in lessons.items()
+        for cell in lesson["cells"]
+        if role_of(cell) in ("answer", "written")
+    } | {name: name for name in lessons}
+    if target not in homes:
+        raise InputError(f"There is no exercise or lesson {target!r}.{suggestion(target, homes)}")
+    path, fresh = lesson_path(folder, homes[target]), lessons[homes[target]]
+    if not path.exists():
+        save(path, fresh)
+        return f"Restored {path}."
+    if target not in lessons:
+        cells = read(path)["cells"]
+        slot = next(s for s in align(cells, fresh) if grade_id(s.reference) == target)
+        theirs = set(map(id, slot.copies))
+        fresh = merged([slot.reference if id(cell) in theirs else cell for cell in cells], fresh)
+    copy = replace(folder, path, fresh)
+    return f"Reset {target}. Your earlier notebook is {copy}.\n{RELOAD}"
+
+
+RELOAD = "If a lesson is open in JupyterLab, choose File > Reload Notebook from Disk."
+
+
+def read(path: Path) -> JsonObject:
+    try:
+        return parse_notebook(path.read_bytes())
+    except InputError as error:
+        raise InputError(f"{path} is damaged: {error}. `dispatchlab init` sets it aside.") from None
+
+
+def save(path: Path, notebook: JsonObject) -> None:
+    write_atomically(path, json.dumps(notebook, indent=1, ensure_ascii=False) + "\n")
+
+
+def replace(folder: Path, path: Path, notebook: JsonObject) -> Path:
+    copy = back_up(folder, path.name, path.read_bytes())
+    save(path, notebook)
+    return copy
+
+
+def back_up(folder: Path, name: str, content: bytes) -> Path:
+    """Named by its content, so that no copy can overwrite a different one."""
+    mark = hashlib.sha256(content).hexdigest()[:10]
+    copy = folder / BACKUPS / f"{Path(name).stem}.{mark}{Path(name).suffix}"
+    write_atomically(copy, content)
+    return copy
