@@ -1,0 +1,1 @@
+"""Lesson 6: workflow fixtures, the journal and recordings."""
