@@ -2,9 +2,10 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
+from dispatchlab.agent.registry import portable_name
 from dispatchlab.agent.results import ToolResult
 from dispatchlab.agent.streams import assemble_chat, assemble_messages, assemble_responses
 from dispatchlab.transcript import JsonObject, Reply, ToolCall, calls_in, chat_message, text_of
@@ -58,7 +59,9 @@ class ChatAdapter:
         )
 
     def echo(self, body: JsonObject) -> list[JsonObject]:
-        return [chat_message(self.read(body))]
+        reply = self.read(body)
+        calls = [replace(call, name=portable_name(call.name)) for call in reply.calls]
+        return [chat_message(replace(reply, calls=calls))]
 
     def answer(self, results: Sequence[ToolResult]) -> list[JsonObject]:
         return [result.to_chat() for result in results]
@@ -152,7 +155,7 @@ class MessagesAdapter:
             {
                 "type": "tool_result",
                 "tool_use_id": result.call_id,
-                "content": result.content,
+                "content": result.content or ("The tool failed." if result.is_error else ""),
                 "is_error": result.is_error,
             }
             for result in results

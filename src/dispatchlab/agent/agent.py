@@ -26,6 +26,13 @@ class Outcome:
 
     text: str
     waiting: tuple[ToolCall, ...] = ()
+    is_truncated: bool = False
+
+
+@dataclass
+class _OpenCall:
+    call: ToolCall
+    result: ToolResult | None = None
 
 
 @dataclass
@@ -50,48 +57,53 @@ class Agent:
 
     def __post_init__(self) -> None:
         self._spending = Spending(self.budget)
-        self._open: dict[ToolCall, ToolResult | None] = {}
+        self._open: list[_OpenCall] = []
+        self._one_at_a_time = asyncio.Lock()
 
     @property
     def waiting(self) -> tuple[ToolCall, ...]:
         """The calls that will not run until a person approves them."""
-        return tuple(call for call, result in self._open.items() if result is None)
+        return tuple(item.call for item in self._open if item.result is None)
 
     async def send(self, text: str) -> Outcome:
         """Give the model a message from the user. Calls that were waiting are abandoned."""
-        self._close_turn()
-        self._spending = Spending(self.budget)
-        self.history.append({"role": "user", "content": text})
-        return await self._converse()
+        async with self._one_at_a_time:
+            self._close_turn()
+            self._spending = Spending(self.budget)
+            self.history.append({"role": "user", "content": text})
+            return await self._converse()
 
     async def resume(self, approved: Collection[ToolCall]) -> Outcome:
         """Run the approved calls and decline the others that wait.
 
-        An approval is the call itself, so it cannot be spent on other arguments, or twice.
+        An approval is the very object from `waiting`, so it fits no other call, even an equal one.
         """
-        if not self.waiting or not set(approved) <= set(self.waiting):
-            raise ValueError("Only calls that are waiting can be approved or declined.")
-        for call in set(self.waiting) - set(approved):
-            self._open[call] = ToolResult.of(call, DECLINED)
-        await self._run(self.waiting)
-        self._close_turn()
-        return await self._converse()
+        async with self._one_at_a_time:
+            approvals = set(map(id, approved))
+            if not self.waiting or not approvals <= set(map(id, self.waiting)):
+                raise ValueError("Only calls that are waiting can be approved or declined.")
+            for item in self._open:
+                if item.result is None and id(item.call) not in approvals:
+                    item.result = ToolResult.of(item.call, DECLINED)
+            await self._run([item for item in self._open if item.result is None])
+            return await self._converse()
 
     async def _converse(self) -> Outcome:
         while True:
+            self._close_turn()
             self._spending.before_request()
             body = await self.retry.run(self._ask)
             reply = self.adapter.read(body)
             if reply.calls and reply.finish == "length":
                 raise TruncatedReply("The model ran out of tokens while writing a call.")
             self._spending.after_reply(reply)
-            free = [call for call in reply.calls if not self.needs_approval(call)]
+            turn = [_OpenCall(call) for call in reply.calls]
+            free = [item for item in turn if not self.needs_approval(item.call)]
             self.history += self.adapter.echo(body)
-            self._open = dict.fromkeys(reply.calls)
+            self._open = turn
             await self._run(free)
             if self.waiting or not reply.calls:
-                return Outcome(reply.text, self.waiting)
-            self._close_turn()
+                return Outcome(reply.text, self.waiting, reply.finish == "length")
 
     async def _ask(self) -> JsonObject:
         options: JsonObject = {"model": self.model, "stream": self.stream}
@@ -104,15 +116,20 @@ class Agent:
         async with response:
             return self.adapter.assemble([event.to_dict() async for event in response])
 
-    async def _run(self, calls: Collection[ToolCall]) -> None:
-        async def run_one(call: ToolCall) -> None:
-            self._open[call] = await execute_async(call, self.registry, self.call_timeout)
+    async def _run(self, items: list[_OpenCall]) -> None:
+        async def run_one(item: _OpenCall) -> None:
+            item.result = await execute_async(item.call, self.registry, self.call_timeout)
 
-        # Written first, so that a cancellation leaves a truthful result and no second run.
-        self._open |= {call: ToolResult.of(call, CANCELLED) for call in calls}
-        await asyncio.gather(*map(run_one, calls))
+        # Written first, so that a cancellation leaves a truthful result for each unfinished call.
+        for item in items:
+            item.result = ToolResult.of(item.call, CANCELLED)
+        try:
+            await asyncio.gather(*map(run_one, items))
+        except asyncio.CancelledError:
+            self._close_turn()
+            raise
 
     def _close_turn(self) -> None:
-        results = [done or ToolResult.of(call, ABANDONED) for call, done in self._open.items()]
+        results = [item.result or ToolResult.of(item.call, ABANDONED) for item in self._open]
         self.history += self.adapter.answer(results)
-        self._open = {}
+        self._open = []

@@ -58,7 +58,11 @@ def validate_arguments(tool: Tool, keywords: JsonObject) -> JsonObject:
                 as_json, strict=True
             )
         except ValidationError as error:
-            problems.append(f"{parameter.name}: {error.errors()[0]['msg']}")
+            # Under a strict schema, null is the model's only way to leave an argument out.
+            if as_json == "null" and parameter.default is not parameter.empty:
+                del validated[parameter.name]
+            else:
+                problems.append(f"{parameter.name}: {error.errors()[0]['msg']}")
     if problems:
         raise BadCall(f"Some arguments have the wrong type. {'; '.join(problems)}.")
     return validated

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from dispatchlab.agent.registry import Tools
+from dispatchlab.agent.registry import Tools, portable_name
 from dispatchlab.agent.results import run_call
 from dispatchlab.agent.schemas import tool_definitions
 from dispatchlab.transcript import JsonObject
@@ -40,7 +40,11 @@ def run_loop(
         if choice.finish_reason == "length":
             raise TruncatedReply("The model ran out of tokens while writing a call.")
         results = [run_call(call, registry) for call in message.tool_calls]
-        messages += [message.to_dict(), *results]
+        echo = message.to_dict()
+        for call in echo["tool_calls"]:
+            # The model can invent a name, such as "shop.find", that its API will not take back.
+            call["function"]["name"] = portable_name(call["function"]["name"])
+        messages += [echo, *results]
     raise TurnLimitReached(f"No answer after {max_turns} requests.")
 
 

@@ -1,9 +1,9 @@
 """Offers an MCP server's tools as a registry."""
 
-import re
+import json
 from typing import Any
 
-from dispatchlab.agent.registry import Registry, Tool
+from dispatchlab.agent.registry import Registry, Tool, portable_name
 from dispatchlab.agent.results import failure
 
 
@@ -13,13 +13,15 @@ async def mcp_tools(client: Any) -> Registry:
     while True:
         page = await client.list_tools(cursor=cursor)
         for listed in page.tools:
-            registry.tool(_as_function(client, listed))
+            name = portable_name(listed.name)
+            name = f"{name[:56]}_{len(registry)}" if name in registry else name
+            registry.tool(_as_function(client, listed, name))
         cursor = page.next_cursor
         if cursor is None:
             return registry
 
 
-def _as_function(client: Any, listed: Any) -> Tool:
+def _as_function(client: Any, listed: Any, name: str) -> Tool:
     async def call_server(**arguments: Any) -> object:
         result = await client.call_tool(listed.name, arguments)
         # A list comes back as one block for each element, so the first is not enough.
@@ -27,9 +29,14 @@ def _as_function(client: Any, listed: Any) -> Tool:
         # An MCP failure is returned, not raised.
         if result.is_error:
             return failure("tool_failed", text or f"{listed.name} failed.")
-        return text if result.structured_content is None else result.structured_content
+        if result.structured_content is not None:
+            return result.structured_content
+        try:
+            return json.loads(text) if text.startswith("{") else text
+        except ValueError:
+            return text
 
-    call_server.__name__ = re.sub(r"[^a-zA-Z0-9_-]", "_", listed.name)[:64]
+    call_server.__name__ = name
     call_server.__doc__ = listed.description
     call_server.input_schema = listed.input_schema  # type: ignore[attr-defined]
     return call_server

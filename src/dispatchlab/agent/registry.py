@@ -12,6 +12,11 @@ F = TypeVar("F", bound=Tool)
 PORTABLE_NAME = re.compile(r"[a-zA-Z0-9_-]{1,64}")
 
 
+def portable_name(name: str) -> str:
+    """The nearest name that every API accepts."""
+    return re.sub(r"[^a-zA-Z0-9_-]", "_", name)[:64] or "_"
+
+
 class Registry(dict[str, Tool]):
     """A dict from name to function, with a decorator that fills it safely."""
 

@@ -1,5 +1,6 @@
 """Turns whatever happens to a call into one result that the model can act on."""
 
+import inspect
 import json
 import logging
 from dataclasses import dataclass
@@ -42,6 +43,8 @@ def execute(call: ToolCall, registry: Tools) -> ToolResult:
     """Run a call. A failure becomes an error result, never an exception."""
     try:
         tool, keywords = bind_call(call.name, call.arguments, registry)
+        if inspect.iscoroutinefunction(tool):
+            raise TypeError(f"{call.name} is async: run it with execute_all or Agent.")
         return ToolResult.of(call, tool(**validate_arguments(tool, keywords)))
     except Exception as error:
         return error_result(call, error)

@@ -1,6 +1,7 @@
 """Asks the model again when a request failed in a way that may pass."""
 
 import asyncio
+import json
 import random
 import sys
 from collections.abc import Awaitable, Callable
@@ -36,12 +37,13 @@ class Retry:
 
 
 def _may_pass(error: Exception) -> bool:
-    status = getattr(error, "status_code", None)
-    if status is not None:
-        return bool(status in (408, 409, 429) or status >= 500)
+    status = getattr(error, "status_code", 0)
+    if status >= 400:
+        return status in (408, 409, 429) or status >= 500
     # An SDK that was never imported cannot have raised this, and importing it takes seconds.
     sdks = [sys.modules[name] for name in ("openai", "anthropic") if name in sys.modules]
-    return isinstance(error, (StreamCut, *(sdk.APIConnectionError for sdk in sdks)))
+    # With no error status, an APIError is a lost connection or an error event inside a stream.
+    return isinstance(error, (StreamCut, json.JSONDecodeError, *(sdk.APIError for sdk in sdks)))
 
 
 def _retry_after(error: Exception) -> float:

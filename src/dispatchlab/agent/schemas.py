@@ -28,15 +28,13 @@ def tool_schema(tool: Tool) -> JsonObject:
 
     A tool that was defined elsewhere, as on an MCP server, brings its own `input_schema`.
     """
-    docstring = inspect.getdoc(tool) or ""
+    description = inspect.getdoc(tool) or ""
     parameters = getattr(tool, "input_schema", None)
     if parameters is None:
-        parameters = _parameters_schema(_Signature(named_parameters(tool)), docstring)
-    return {
-        "name": getattr(tool, "__name__", type(tool).__name__),
-        "description": (_parse_docstring(docstring).description or "").strip(),
-        "parameters": copy.deepcopy(parameters),
-    }
+        parameters = _parameters_schema(_Signature(named_parameters(tool)), description)
+        description = (_parse_docstring(description).description or "").strip()
+    name = getattr(tool, "__name__", type(tool).__name__)
+    return {"name": name, "description": description, "parameters": copy.deepcopy(parameters)}
 
 
 def strict_schema(schema: JsonObject) -> JsonObject:
@@ -48,12 +46,12 @@ def strict_schema(schema: JsonObject) -> JsonObject:
     for key in ("properties", "$defs"):
         if key in schema:
             strict[key] = {name: strict_schema(inner) for name, inner in schema[key].items()}
-    if "items" in schema:
+    if isinstance(schema.get("items"), dict):
         strict["items"] = strict_schema(schema["items"])
     if "anyOf" in schema:
         strict["anyOf"] = [strict_schema(option) for option in schema["anyOf"]]
-    if schema.get("type") == "object":
-        if schema.get("additionalProperties"):
+    if "object" in schema.get("type", ()):
+        if schema.get("additionalProperties", False) is not False:
             raise ValueError("Strict mode cannot describe an object with free-form keys.")
         properties = strict.setdefault("properties", {})
         for name in properties.keys() - set(schema.get("required", ())):

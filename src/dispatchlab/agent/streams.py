@@ -20,7 +20,7 @@ def assemble_chat(chunks: Iterable[JsonObject]) -> JsonObject:
         usage = chunk.get("usage") or usage
         for choice in chunk["choices"][:1]:
             finish_reason = choice.get("finish_reason") or finish_reason
-            text += choice["delta"].get("content") or ""
+            text += choice["delta"].get("content") or choice["delta"].get("refusal") or ""
             for piece in choice["delta"].get("tool_calls") or ():
                 call = open_at.get(piece["index"])
                 # Some servers give every call the index 0, so a new id starts a new call.
@@ -43,6 +43,8 @@ def assemble_responses(events: Iterable[JsonObject]) -> JsonObject:
     for event in events:
         if event["type"] in ("response.completed", "response.incomplete"):
             return dict(event["response"])
+        if event["type"] == "response.failed":
+            raise StreamCut(f"The response failed: {event['response'].get('error')}")
     raise StreamCut("The stream ended before the response was complete.")
 
 

@@ -23,6 +23,8 @@ def is_starter(error: BaseException | None) -> bool:
 
 def describe_error(error: BaseException) -> str:
     """Such as `KeyError: 'id'`, then the learner's line."""
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
     try:
         body = getattr(error, "body", None)
         inner = body.get("error", body) if isinstance(body, dict) else None

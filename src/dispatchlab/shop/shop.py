@@ -129,6 +129,8 @@ class Shop:
         self, order_id: str, amount_cents: int, idempotency_key: str | None = None
     ) -> JsonObject:
         """Charge the card behind an order. A key that was used before charges nothing more."""
+        if type(amount_cents) is not int or amount_cents < 1:
+            return _failure("invalid_arguments", "amount_cents is a whole number above 0.")
         if not self.can_write:
             return _failure("permission_denied", "This caller may not charge cards.")
         if self._find_order(order_id) is None:

@@ -49,9 +49,11 @@ class Clients(ABC):
 
         http_class = httpx2.AsyncClient if sdk_class.__name__.startswith("Async") else httpx2.Client
         http = http_class(transport=httpx2.MockTransport(self.respond), trust_env=False)
-        http.waits = self.waits  # type: ignore[union-attr]
         defaults = {"api_key": "no-key-needed", "base_url": _ORIGIN, "http_client": http}
-        return _without_sleep(sdk_class)(**defaults | options)
+        client = _without_sleep(sdk_class)(**defaults | options)
+        # Kept on the HTTP client, which the copies made by `with_options` share.
+        client._client.waits = self.waits
+        return client
 
 
 @functools.cache

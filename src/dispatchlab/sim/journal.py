@@ -32,6 +32,7 @@ class Journal(Sequence[Entry]):
         self._bytes = 0
         self._matches: Counter[str] = Counter()
         self._phases: Counter[tuple[str, int | None]] = Counter()
+        self._completed: Counter[str] = Counter()
         self._first_rejection: Entry | None = None
 
     def add(self, entry: Entry, size: int) -> None:
@@ -44,7 +45,10 @@ class Journal(Sequence[Entry]):
             self.dropped += 1
         if entry.fixture is not None:
             self._matches[entry.fixture] += 1
-            self._phases[entry.fixture, entry.phase] += entry.status == 200
+        if entry.fixture is not None and entry.status == 200:
+            self._phases[entry.fixture, entry.phase] += 1
+            if entry.phase == 2 and self._completed[entry.fixture] < self._phases[entry.fixture, 1]:
+                self._completed[entry.fixture] += 1
         if entry.rule:
             self._first_rejection = self._first_rejection or entry
 
@@ -60,7 +64,7 @@ class Journal(Sequence[Entry]):
     def assert_workflow_completed(self, name: str, times: int | None = None) -> None:
         """The workflow sent its calls and then its response: exactly `times`, or at least once."""
         started, ended = self._phases[name, 1], self._phases[name, 2]
-        completed = min(started, ended)
+        completed = self._completed[name]
         if completed == 0 if times is None else completed != times:
             raise AssertionError(
                 f"The workflow {name!r} ran to its end {completed} times: "

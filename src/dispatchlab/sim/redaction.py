@@ -69,10 +69,11 @@ def _members(node: JsonObject) -> Iterator[tuple[str, Any]]:
 
 def _scrub(node: Any, names: set[str], mention: re.Pattern[str]) -> Any:
     if isinstance(node, dict):
-        return node | {
+        scrubbed = {
             key: MARK if key.casefold() in names else _scrub(value, names, mention)
             for key, value in _members(node)
         }
+        return {mention.sub(MARK, key): value for key, value in (node | scrubbed).items()}
     if isinstance(node, list):
         return [_scrub(item, names, mention) for item in node]
     if not isinstance(node, str):

@@ -102,6 +102,8 @@ def _differences(recorded: Any, sent: Any, path: tuple[str | int, ...]) -> Itera
     if isinstance(recorded, list) and isinstance(sent, list):
         recorded, sent = dict(enumerate(recorded)), dict(enumerate(sent))
     if isinstance(recorded, dict) and isinstance(sent, dict):
+        if any(MARK in str(key) for key in recorded):
+            return
         for key in recorded | sent:
             yield from _differences(
                 recorded.get(key, _ABSENT), sent.get(key, _ABSENT), (*path, key)
