@@ -19,9 +19,9 @@ def pretty(value: object) -> str:
 
 
 @functools.cache
-def environment(*packages: str) -> jinja2.Environment:
-    """Templates of these packages can use the widgets' own."""
-    loaders = [jinja2.PackageLoader(name) for name in (*packages, "dispatchlab.widgets")]
+def environment(package: str) -> jinja2.Environment:
+    """Another package's templates can use the widgets' own."""
+    loaders = [jinja2.PackageLoader(name) for name in (package, __package__)]
     templates = jinja2.Environment(
         loader=jinja2.ChoiceLoader(loaders),
         autoescape=True,
@@ -34,8 +34,8 @@ def environment(*packages: str) -> jinja2.Environment:
     return templates
 
 
-def render(template: str, /, **values: Any) -> str:
-    html = environment().get_template(template).render(values)
+def render(template: str, /, package: str = "dispatchlab.widgets", **values: Any) -> str:
+    html = environment(package).get_template(template).render(values)
     # JSON can carry half of a surrogate pair, which no encoding can.
     return html.encode(errors="replace").decode()
 

@@ -1,0 +1,1 @@
+"""Runs one notebook in a confined kernel."""

@@ -1,0 +1,105 @@
+"""A process that loads the imports once, then forks a real, confined kernel for each request.
+
+It reads one JSON request a line, and answers with the kernel's process id. It is never given a
+submission, a solution or the seed, so a kernel finds none of them in the memory it inherits.
+"""
+
+import contextlib
+import gc
+import importlib
+import json
+import os
+import signal
+import sys
+import tempfile
+import traceback
+from pathlib import Path
+from typing import Any, NoReturn
+
+from dispatchlab_grader.kernels import guard, sandbox
+
+_IMPORTS = (
+    "ipykernel.kernelapp", "ipykernel.ipkernel", "ipykernel.debugger", "ipykernel.comm",
+    "IPython.core.completerlib", "IPython.extensions.storemagic", "tornado.platform.asyncio",
+    "dispatchlab.agent", "dispatchlab.shop", "dispatchlab.sim",
+)  # fmt: skip
+
+
+def main() -> None:
+    settings = json.loads(sys.stdin.readline())
+    _warm_up(settings["exercises"], settings["imports"])
+    readable = sandbox.readable_paths([Path(path) for path in settings["private"]])
+    calls = sandbox.call_filter()
+    gc.collect()
+    gc.freeze()
+    kernels: set[int] = set()
+    # When the grader ends, however it ends, this pipe closes.
+    try:
+        for line in sys.stdin:
+            request = json.loads(line)
+            if "end" in request:
+                kernels.discard(_end(request["end"]))
+            elif pid := os.fork():
+                kernels.add(pid)
+                print(pid, flush=True)
+            else:
+                _become_kernel(request, readable, calls)
+    finally:
+        for pid in kernels:
+            _end(pid)
+        os._exit(0)
+
+
+def _end(pid: int) -> int:
+    # Until it is reaped here, a dead kernel keeps its id, so no other process can be hit.
+    for kill in (os.killpg, os.kill):
+        with contextlib.suppress(ProcessLookupError):
+            kill(pid, signal.SIGKILL)
+    os.waitpid(pid, 0)
+    return pid
+
+
+def _warm_up(exercises: list[str], imports: list[str]) -> None:
+    """Use each library once, since much of their cost comes at first use."""
+    for name in (*_IMPORTS, *imports):
+        importlib.import_module(name)
+    from dispatchlab.agent import run_loop
+    from dispatchlab.checking import Bug, SuiteExercise
+    from dispatchlab.shop import Shop
+    from dispatchlab.sim import Simulator, call
+
+    class Tests:
+        def test_nothing(self, subject: object) -> None:
+            pass
+
+    script = [call("look_up_order", {"order_id": "1042"}), "Done."]
+    run_loop(Simulator(script).openai(), [{"role": "user", "content": "Hi"}], Shop().tools)
+    SuiteExercise("", [], "", "subject", [len], [Bug("", "", "", len)]).grade(Tests, "")
+    guard.remember(exercises)
+
+
+def _become_kernel(request: dict[str, Any], readable: list[Path], calls: Any) -> NoReturn:
+    try:
+        from ipykernel.kernelapp import IPKernelApp
+
+        os.setsid()
+        nowhere = os.open(os.devnull, os.O_RDWR)
+        os.dup2(nowhere, 0)
+        os.dup2(nowhere, 1)
+        os.environ.update(request["environment"])
+        os.chdir(request["cwd"])
+        tempfile.tempdir = None
+        sandbox.before_the_kernel_starts(Path(request["scratch"]), readable)
+        os.dup2(nowhere, 2)
+        app = IPKernelApp.instance()
+        app.initialize(request["arguments"])
+        if calls is not None:
+            calls.load()
+        app.start()
+    except BaseException:
+        traceback.print_exc()
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    main()
