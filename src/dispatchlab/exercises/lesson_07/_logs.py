@@ -1,0 +1,44 @@
+"""Call logs and findings in the lesson's plain form, and how a message describes them."""
+
+from collections.abc import Sequence
+from random import Random
+
+from dispatchlab.checking import word
+from dispatchlab.transcript import JsonObject
+
+Findings = dict[str, list[str]]
+
+
+def order_ids(rng: Random, count: int) -> list[str]:
+    """Different order numbers, in rising order."""
+    return [str(number) for number in sorted(rng.sample(range(1000, 10_000), count))]
+
+
+def case_names(rng: Random, count: int) -> list[str]:
+    """Different names, in alphabetical order."""
+    return sorted(f"{word(rng)}-{number}" for number in range(count))
+
+
+def succeeded(**fields: object) -> JsonObject:
+    return {"ok": True, **fields}
+
+
+def failed(error_type: str, message: str) -> JsonObject:
+    return {"ok": False, "error_type": error_type, "message": message, "retryable": False}
+
+
+def made(tool: str, result: JsonObject | None, **arguments: object) -> JsonObject:
+    return {"tool": tool, "arguments": arguments, "result": result}
+
+
+def turn(user: str, *calls: JsonObject, reply: str = "All right.") -> JsonObject:
+    return {"user": user, "calls": list(calls), "reply": reply}
+
+
+def describe(log: Sequence[JsonObject]) -> str:
+    lines = ["The log was:"]
+    for entry in log:
+        lines.append(f"  Customer: {entry['user']}")
+        lines += [f"    {c['tool']} {c['arguments']} gave {c['result']}" for c in entry["calls"]]
+        lines.append(f"  Bot: {entry['reply']}")
+    return "\n".join(lines)
