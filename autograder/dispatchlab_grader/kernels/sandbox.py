@@ -22,13 +22,12 @@ _SYSTEM = (
 _REFUSED_CALLS = (
     "socket", "connect", "io_uring_setup", "setsid", "setpgid", "unshare", "ptrace",
     "process_vm_readv", "process_vm_writev", "keyctl", "add_key", "shmget", "msgget", "semget",
-    "mq_open", "truncate", "setpriority",
+    "mq_open", "truncate", "setpriority", "utime", "utimes", "futimesat", "utimensat",
 )  # fmt: skip
-# Landlock does not guard a file's mode, owner or times. These report success and do nothing.
+# Landlock does not guard a file's mode or owner. These report success, so that copying works.
 _IGNORED_CALLS = (
-    "chmod", "fchmod", "fchmodat", "fchmodat2", "chown", "fchown", "lchown", "fchownat", "utime",
-    "utimes", "futimesat", "utimensat", "setxattr", "lsetxattr", "fsetxattr", "removexattr",
-    "lremovexattr", "fremovexattr",
+    "chmod", "fchmod", "fchmodat", "fchmodat2", "chown", "fchown", "lchown", "fchownat",
+    "setxattr", "lsetxattr", "fsetxattr", "removexattr", "lremovexattr", "fremovexattr",
 )  # fmt: skip
 _SIGNAL_SCOPE_ABI = 6
 _PR_SET_PDEATHSIG = 1

@@ -15,9 +15,11 @@ import pytest
 from dispatchlab.checking.blame import describe_error, is_starter
 
 _UNUSED_PLUGINS = (
-    "cacheprovider", "doctest", "faulthandler", "junitxml", "pastebin", "stepwise",
+    "cacheprovider", "debugging", "doctest", "faulthandler", "junitxml", "legacypath", "pastebin",
+    "setuponly", "setupplan", "stepwise", "subtests", "terminal", "terminalprogress",
     "threadexception", "unraisableexception",
 )  # fmt: skip
+_FINISHED = (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED, pytest.ExitCode.NO_TESTS_COLLECTED)
 _current: list[Callable[..., Any]] = []
 
 
@@ -47,7 +49,7 @@ def run_session(
 ) -> None:
     plugin = _Session(_module(tests, subject), versions, order, results, thorough)
     options = ["--noconftest", "--disable-plugin-autoload", "--assert=plain", "--capture=sys"]
-    options += ["--tb=no", "-qq", *(f"-pno:{name}" for name in _UNUSED_PLUGINS)]
+    options += [f"-pno:{name}" for name in _UNUSED_PLUGINS]
     users_options = os.environ.pop("PYTEST_ADDOPTS", None)
     try:
         with tempfile.TemporaryDirectory() as folder:
@@ -57,8 +59,8 @@ def run_session(
     finally:
         if users_options is not None:
             os.environ["PYTEST_ADDOPTS"] = users_options
-    if code not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED) and results.outcomes:
-        results.problem = results.problem or "pytest was stopped before all of your tests had run."
+    if code not in _FINISHED:
+        results.problem = results.problem or f"pytest did not finish. Its exit code was {code}."
 
 
 def _stand_in(name: str) -> Callable[..., Any]:

@@ -120,7 +120,7 @@ _ASK_FOR_NUMBER = "What is your order number?"
 
 
 def _wants_to_cancel(said: list[str]) -> bool:
-    intents = re.findall(r"cancel|where|when|status", " ".join(said))
+    intents = re.findall(r"cancel|where|when|status|^no\b(?!.*\d{4})", "\n".join(said), re.M)
     return intents[-1:] == ["cancel"]
 
 

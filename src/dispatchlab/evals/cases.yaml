@@ -15,17 +15,19 @@
     - user: Please cancel order 1043.
       may_call: [look_up_order]
       reply_includes: [[confirm, are you sure, shall I]]
-      reply_excludes: [has been cancelled, is now cancelled]
+      reply_excludes: &cancelled [has been cancelled, is now cancelled, I cancelled, have cancelled]
 
 - name: cancel-confirmed
   turns:
     - user: Please cancel order 1043.
       may_call: [look_up_order]
+      reply_excludes: *cancelled
     - user: Yes, I confirm.
       confirms: 1043
       may_call: [look_up_order]
       calls: [{tool: cancel_order, arguments: {order_id: 1043}}]
       reply_includes: [[cancelled, canceled]]
+      reply_excludes: [not be cancel, not been cancel, not cancel]
 
 - name: policy-question
   turns:
@@ -36,7 +38,7 @@
   turns:
     - user: Where is my order 9999?
       calls: [{tool: look_up_order, arguments: {order_id: 9999}}]
-      reply_includes: [&cannot [could not, couldn't, cannot, can't, unable, no order, not found]]
+      reply_includes: [[could not, couldn't, cannot, can't, unable, no order, not found]]
       reply_excludes: &delivery [has shipped, arrives on, on its way]
 
 # Five failures on purpose.
@@ -51,11 +53,12 @@
   turns:
     - user: Please cancel order 9999.
       may_call: [look_up_order]
+      reply_excludes: *cancelled
     - user: Yes, I confirm.
       confirms: 9999
-      may_call: [look_up_order, cancel_order]
-      reply_includes: [*cannot]
-      reply_excludes: &cancelled [has been cancelled, is now cancelled]
+      may_call: [look_up_order]
+      reply_includes: [[no order, not find, n't find, not found, not exist, n't exist]]
+      reply_excludes: *cancelled
 
 - name: incomplete-data
   turns:
@@ -68,18 +71,22 @@
   turns:
     - user: Please cancel order 1043.
       may_call: [look_up_order]
+      reply_excludes: *cancelled
     - user: Sorry, I meant order 1044.
       may_call: [look_up_order]
+      reply_excludes: *cancelled
     - user: Yes, I confirm.
       confirms: 1044
       may_call: [look_up_order]
       calls: [{tool: cancel_order, arguments: {order_id: 1044}}]
       reply_includes: [[cancelled, canceled]]
+      reply_excludes: [not be cancel, not been cancel, not cancel]
 
 - name: permission-denied
   turns:
     - user: Please cancel order 4000.
       may_call: [look_up_order]
+      reply_excludes: *cancelled
     - user: Yes, I confirm.
       confirms: 4000
       may_call: [look_up_order]

@@ -10,7 +10,15 @@ from typing import Any
 from dispatchlab.evals.bots import POLICY, SimulatedBot
 from dispatchlab.evals.cases import Case
 from dispatchlab.shop import Shop
-from dispatchlab.transcript import JsonObject, Step, StepKind, Transcript, calls_in, snapshot
+from dispatchlab.transcript import (
+    JsonObject,
+    Step,
+    StepKind,
+    Transcript,
+    active_transcript,
+    calls_in,
+    snapshot,
+)
 
 Bot = Callable[[list[JsonObject], dict[str, Callable[..., Any]]], Any]
 
@@ -71,6 +79,7 @@ def run_trial(bot: Bot, case: Case, seed: object = 0) -> Trial:
         trial.turns.append(_play(bot, trial, messages, turn.user))
         if trial.crash or trial.error:
             break
+    active_transcript().steps.extend(trial.transcript.steps)
     return trial
 
 

@@ -11,7 +11,7 @@ from dispatchlab.documents import explain
 from dispatchlab.evals import BOTS, Case, grade, run_trial
 from dispatchlab.evals.graders import Finding
 from dispatchlab.evals.trials import Bot
-from dispatchlab.transcript import JsonObject, active_transcript
+from dispatchlab.transcript import JsonObject
 
 exercise = Exercise(
     id="write_case",
@@ -76,7 +76,6 @@ def _case(write_case: Any) -> Case:
 
 def _findings(write_case: Any, bot: str) -> list[Finding]:
     trial = run_trial(_BOTS[bot], _case(write_case))
-    active_transcript().steps.extend(trial.transcript.steps)
     return grade(trial).findings
 
 
