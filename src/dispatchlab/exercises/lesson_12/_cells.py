@@ -1,0 +1,199 @@
+"""Recovers, from a notebook's cells, the statements that a function or a class depends on."""
+
+import ast
+import builtins
+import inspect
+import linecache
+import symtable
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from types import FunctionType
+from typing import Any
+
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_SCOPES = (ast.Lambda, ast.comprehension)
+
+
+@dataclass(frozen=True, eq=False)
+class Statement:
+    """One top-level statement. An import of several names becomes one for each."""
+
+    cell: str
+    first_line: int
+    node: ast.stmt
+    source: str
+
+    @property
+    def is_import(self) -> bool:
+        return isinstance(self.node, ast.Import | ast.ImportFrom)
+
+    @property
+    def is_starter(self) -> bool:
+        members = self.node.body if isinstance(self.node, ast.ClassDef) else [self.node]
+        lines = (line for m in members if isinstance(m, ast.FunctionDef) for line in m.body)
+        return any(ast.unparse(line) == "raise NotImplementedError()" for line in lines)
+
+    @cached_property
+    def binds(self) -> set[str]:
+        return set(_bound(self.node))
+
+    def uses(self, *, at_once: bool) -> list[str]:
+        """The global names that it reads: as soon as it runs, or also inside its functions."""
+        return sorted(set(_read(symtable.symtable(self.source, "cell", "exec"), at_once)))
+
+    def changes(self, name: str) -> bool:
+        """As do `name[key] = value`, `name.append(value)` and `@name.tool`."""
+        if isinstance(self.node, _DEFINITIONS):
+            return any(_root(d) == name for d in self.node.decorator_list if _is_member(d))
+        for node in ast.walk(self.node):
+            is_store = isinstance(getattr(node, "ctx", None), ast.Store) and _is_member(node)
+            if is_store and _root(node) == name:
+                return True
+            if isinstance(node, ast.Expr) and _is_member(node.value) and _root(node.value) == name:
+                return True
+        return False
+
+
+class Notebook:
+    """The namespace and the cells of the notebook in which `function` was defined."""
+
+    def __init__(self, function: FunctionType) -> None:
+        self.names: dict[str, Any] = function.__globals__
+        home = function.__code__.co_filename
+        # A cell is in linecache with no modification time, in a folder that all cells share.
+        cells = {
+            name: "".join(entry[2])
+            for name, entry in list(linecache.cache.items())
+            if len(entry) == 4 and entry[1] is None and Path(name).parent == Path(home).parent
+        }
+        cells.setdefault(home, "".join(linecache.getlines(home)))
+        # A cell that is run again keeps its place in linecache, so the history gives the order.
+        ran = {text.strip(): n for n, text in enumerate(self.names.get("_ih", ()))}
+        order = sorted(cells, key=lambda name: ran.get(cells[name].strip(), -1))
+        self.statements = [s for name in order for s in _statements(name, cells[name])]
+
+    def name_of(self, value: object) -> str | None:
+        own = getattr(value, "__name__", "")
+        names = [name for name, held in self.names.items() if held is value and name[0] != "_"]
+        return own if self.names.get(own) is value else next(iter(names), None)
+
+    def definition(self, name: str) -> Statement | None:
+        """The statement that gave `name` its present value."""
+        candidates = [s for s in reversed(self.statements) if name in s.binds]
+        places = [f.__code__ for f in functions_of(self.names.get(name))]
+        for statement in candidates:
+            lines = range(statement.first_line, (statement.node.end_lineno or 0) + 1)
+            if any(c.co_filename == statement.cell and c.co_firstlineno in lines for c in places):
+                return statement
+        return next(iter(candidates), None)
+
+
+class Module:
+    """Statements in an order that runs. What `base` holds already is imported from it."""
+
+    def __init__(self, notebook: Notebook, base: "Module | None" = None) -> None:
+        self.statements: list[Statement] = []
+        self.borrowed: set[str] = set()
+        self.missing: set[str] = set()
+        self._notebook, self._base = notebook, base
+        self._names: set[str] = set()
+        self._seen: set[Statement] = set()
+
+    def include(self, name: str) -> None:
+        if name in self._names:
+            return
+        self._names.add(name)
+        statement = self._notebook.definition(name) if name in self._notebook.names else None
+        if statement is None:
+            if not hasattr(builtins, name):
+                self.missing.add(name)
+        elif self._base and statement in self._base.statements and not statement.is_import:
+            self.borrowed.add(name)
+        else:
+            for step in self._history(name, statement):
+                self._add(step)
+
+    def _history(self, name: str, last: Statement) -> list[Statement]:
+        """`last`, what it builds on, and what the rest of its cell then does to the value."""
+        everything = self._notebook.statements
+        if isinstance(last.node, ast.Import) and not last.node.names[0].asname:
+            # `import a.b` and `import a.c` both bind `a`, and both are needed.
+            return [s for s in everything if isinstance(s.node, ast.Import) and name in s.binds]
+        if last.is_import:
+            return [last]
+        position = everything.index(last)
+        earlier = [s for s in everything[:position] if name in s.binds]
+        later = [s for s in everything[position + 1 :] if s.cell == last.cell and s.changes(name)]
+        builds_on = isinstance(last.node, ast.AugAssign) or name in last.uses(at_once=True)
+        return [*(self._history(name, earlier[-1]) if earlier and builds_on else []), last, *later]
+
+    def _add(self, statement: Statement) -> None:
+        if statement in self._seen:
+            return
+        self._seen.add(statement)
+        for name in statement.uses(at_once=True):
+            self.include(name)
+        self.statements.append(statement)
+        for name in statement.uses(at_once=False):
+            self.include(name)
+
+
+def functions_of(value: object) -> list[FunctionType]:
+    """A function without its decorators, or a class's own methods."""
+    members = vars(value).values() if inspect.isclass(value) else [value]
+    bare = (inspect.unwrap(member) for member in members if callable(member))
+    return [member for member in bare if inspect.isfunction(member)]
+
+
+def _statements(cell: str, text: str) -> Iterator[Statement]:
+    try:
+        body = ast.parse(text).body
+    except (SyntaxError, ValueError):
+        return
+    lines = text.split("\n")
+    for node in body:
+        first = min(n.lineno for n in [node, *getattr(node, "decorator_list", ())])
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            for alias in node.names:
+                single = ast.parse(ast.unparse(node)).body[0]
+                single.names = [alias]  # type: ignore[attr-defined]
+                yield Statement(cell, first, single, ast.unparse(single))
+        elif isinstance(node, _DEFINITIONS):
+            yield Statement(cell, first, node, "\n".join(lines[first - 1 : node.end_lineno]))
+        else:
+            yield Statement(cell, first, node, ast.get_source_segment(text, node) or "")
+
+
+def _bound(node: ast.AST) -> Iterator[str]:
+    if isinstance(node, _DEFINITIONS):
+        yield node.name
+    elif isinstance(node, ast.alias):
+        yield node.asname or node.name.partition(".")[0]
+    elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+        yield node.id
+    elif not isinstance(node, _SCOPES):
+        for child in ast.iter_child_nodes(node):
+            yield from _bound(child)
+
+
+def _read(table: symtable.SymbolTable, at_once: bool) -> Iterator[str]:
+    is_top = table.get_name() == "top"
+    for symbol in table.get_symbols():
+        if symbol.is_referenced() and (is_top or symbol.is_global()):
+            yield symbol.get_name()
+    for child in table.get_children():
+        if not at_once or isinstance(child, symtable.Class):
+            yield from _read(child, at_once)
+
+
+def _is_member(node: ast.AST) -> bool:
+    inner = node.func if isinstance(node, ast.Call) else node
+    return isinstance(inner, ast.Attribute | ast.Subscript)
+
+
+def _root(node: ast.AST) -> str | None:
+    while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
+        node = node.func if isinstance(node, ast.Call) else node.value
+    return node.id if isinstance(node, ast.Name) else None

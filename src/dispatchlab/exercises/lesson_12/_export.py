@@ -1,0 +1,187 @@
+"""Writes a learner's bot and tests as a project that runs outside the course."""
+
+import ast
+import json
+import os
+import re
+import shutil
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from importlib import metadata
+from pathlib import Path
+
+from dispatchlab.exercises.lesson_12 import _project
+from dispatchlab.exercises.lesson_12._cells import Module, Notebook, functions_of
+from dispatchlab.exercises.lesson_12._project import PACKAGE
+
+_LIBRARY = Path(__file__).parents[2]
+_COPIED = ("agent", "evals", "shop", "sim", "documents", "errors", "transcript")
+_NEEDED = ("docstring-parser", "httpx2", "openai", "pydantic")
+_NEEDED_BY_TESTS = (
+    "google-re2", "pytest", "python-jsonpath", "ruamel.yaml", "starlette", "uvicorn",
+)  # fmt: skip
+
+
+def export_project(
+    folder: str | os.PathLike[str],
+    bot: Callable[..., object],
+    tests: Sequence[type],
+    *,
+    gate: Callable[..., object] | None = None,
+) -> None:
+    """Write `bot`, the classes in `tests` and all that they use to a new folder, and say so.
+
+    With a `gate`, the project also tests that nothing blocks a release. Unfinished tests are left
+    out. With no finished bot, no finished test or a folder that exists, nothing is written.
+    """
+    print("\n".join(_export(Path(folder), bot, tests, gate)))
+
+
+def _export(folder: Path, bot: object, tests: Sequence[type], gate: object) -> list[str]:
+    if not (functions := functions_of(bot)):
+        return ["Nothing was written: pass the function that is your bot, without calling it."]
+    notebook = Notebook(functions[0])
+    notes: list[str] = []
+    bots = list(_finished(notebook, [bot], notes))
+    suites = list(_finished(notebook, tests, notes))
+    gates = list(_finished(notebook, [gate] if gate else [], notes))
+    if not bots or not suites:
+        return ["Nothing was written: a project needs your bot and at least one test.", *notes]
+
+    code = Module(notebook)
+    code.include(bots[0])
+    checks = Module(notebook, base=code)
+    for name in [*_fixtures(notebook), *suites, *gates]:
+        checks.include(name)
+    lost = code.missing | checks.missing | {m for m in _imports(code, checks) if _is_course_only(m)}
+    notes += [f"  Your code uses {name}, which could not be carried over." for name in sorted(lost)]
+    try:
+        _write(folder, _files(code, checks, bots[0], suites, gates))
+    except FileExistsError:
+        return [f"Nothing was written: {folder} exists already. Choose another name, or move it."]
+    except OSError as error:
+        return [f"Nothing was written: {error}"]
+    return [
+        f"Wrote {folder}, with {', '.join([*bots, *suites, *gates])}.",
+        *(["Still missing from it:", *notes] if notes else []),
+        "Its README.md says how to install it and run the tests.",
+    ]
+
+
+def _finished(notebook: Notebook, answers: Iterable[object], notes: list[str]) -> Iterator[str]:
+    """The name of each answer that can be exported. The others get a line in `notes`."""
+    for answer in answers:
+        name = notebook.name_of(answer)
+        statement = notebook.definition(name) if name else None
+        if name is None or statement is None:
+            label = getattr(answer, "__name__", type(answer).__name__)
+            notes.append(f"  {label} is not defined in any cell. Run its cell again.")
+        elif statement.is_starter:
+            notes.append(f"  {name} still holds its `raise NotImplementedError()`.")
+        else:
+            yield name
+
+
+def _fixtures(notebook: Notebook) -> list[str]:
+    """All that a check would offer the tests. The project has its own `bot`."""
+    import pytest
+
+    kind = type(pytest.fixture(lambda: None))
+    fixtures = {name: value for name, value in notebook.names.items() if type(value) is kind}
+    return [name for name, value in fixtures.items() if value.name != "bot"]
+
+
+def _files(
+    code: Module, checks: Module, bot: str, suites: list[str], gates: list[str]
+) -> dict[str, str]:
+    endings = [f"Test{name} = {name}" for name in suites if not name.startswith("Test")]
+    endings += [_project.GATE_TEST.format(gate=gate) for gate in gates]
+    needed = {*_NEEDED, *_distributions(code)}
+    package, library = f"src/{PACKAGE}", f"src/{PACKAGE}/dispatchlab"
+    files = {
+        ".gitignore": _project.GITIGNORE,
+        "README.md": _project.README.format(bot=bot),
+        "pyproject.toml": _project.PYPROJECT.format(
+            dependencies=_requirements(needed),
+            test_dependencies=_requirements({*_NEEDED_BY_TESTS, *_distributions(checks)} - needed),
+        ),
+        f"{package}/__init__.py": f'from {PACKAGE}.bot import {bot}\n\n__all__ = ["{bot}"]\n',
+        f"{package}/bot.py": _source(code),
+        "tests/conftest.py": _project.CONFTEST.format(bot=bot),
+        "tests/test_bot.py": _source(checks, endings),
+        f"{library}/__init__.py": '"""A copy of part of Dispatch Lab. See LICENSE."""\n',
+        f"{library}/LICENSE": _licence(),
+    }
+    for path in sorted(_LIBRARY.rglob("*")):
+        inside = path.relative_to(_LIBRARY)
+        if inside.parts[0].removesuffix(".py") in _COPIED and path.suffix in (".py", ".yaml"):
+            files[f"{library}/{inside.as_posix()}"] = _relocated(path.read_text(encoding="utf-8"))
+    return files
+
+
+def _write(folder: Path, files: dict[str, str]) -> None:
+    folder.mkdir(parents=True)
+    try:
+        for name, text in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_text(text, encoding="utf-8")
+    except OSError:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
+
+
+def _source(module: Module, endings: Sequence[str] = ()) -> str:
+    imports = {s.source for s in module.statements if s.is_import}
+    imports |= {f"from {PACKAGE}.bot import {name}" for name in module.borrowed}
+    head = "\n".join(sorted(imports, key=lambda line: (line.startswith("from"), line)))
+    body = [s.source for s in module.statements if not s.is_import]
+    text = "\n\n\n".join([head, *body, *endings]).strip()
+    return _relocated(re.sub(r"(?m)^ *### (BEGIN|END) SOLUTION\n", "", text)) + "\n"
+
+
+def _relocated(source: str) -> str:
+    """Point imports at the copy, which is nested so that it can never replace the course."""
+    source = re.sub(
+        r"(?m)^( *)import dispatchlab[\w.]*$",
+        rf"\g<0>\n\1from {PACKAGE} import dispatchlab",
+        source,
+    )
+    return re.sub(r"(?m)^( *(?:from|import) )(?=dispatchlab\b)", rf"\1{PACKAGE}.", source)
+
+
+def _imports(*modules: Module) -> Iterator[str]:
+    """The dotted name of all that is imported, inside functions too."""
+    for node in (n for module in modules for s in module.statements for n in ast.walk(s.node)):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def _is_course_only(dotted: str) -> bool:
+    """Whether it is a part of the course, or a file beside the notebook, that is not copied."""
+    top, *rest = dotted.split(".")
+    if top == "dispatchlab":
+        return bool(rest) and rest[0] not in _COPIED
+    return _is_foreign(top) and top not in metadata.packages_distributions()
+
+
+def _is_foreign(top: str) -> bool:
+    return top not in {*sys.stdlib_module_names, *_NEEDED, *_NEEDED_BY_TESTS, "dispatchlab"}
+
+
+def _distributions(module: Module) -> set[str]:
+    tops = {dotted.partition(".")[0] for dotted in _imports(module)}
+    foreign = list(filter(_is_foreign, tops))
+    providers = metadata.packages_distributions() if foreign else {}
+    return (tops & set(_NEEDED_BY_TESTS)) | {d for top in foreign for d in providers.get(top, ())}
+
+
+def _requirements(names: set[str]) -> str:
+    """At least the versions on which the learner's checks ran."""
+    return json.dumps([f"{name}>={metadata.version(name)}" for name in sorted(names)], indent=4)
+
+
+def _licence() -> str:
+    installed = metadata.distribution("dispatchlab").read_text("licenses/LICENSE")
+    return installed or (_LIBRARY.parents[1] / "LICENSE").read_text(encoding="utf-8")
