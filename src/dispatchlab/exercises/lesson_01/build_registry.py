@@ -26,6 +26,8 @@ def _built(build_registry: Any, functions: list[Any]) -> dict[str, Any]:
 @exercise.rule("Each function is under its own name", cases=[3, 1, 0])
 def names(build_registry: Any, rng: Random, count: int) -> None:
     wanted = [f"{word(rng)}_{word(rng).title()}" for _ in range(count)]
+    if count > 1:
+        wanted[-1] = f"_{wanted[-1]}"
     registry = _built(build_registry, [untouchable(name) for name in wanted])
     require(
         same(set(registry), set(wanted)),

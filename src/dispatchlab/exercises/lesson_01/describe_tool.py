@@ -128,7 +128,9 @@ def notes(describe_tool: Any, rng: Random) -> None:
         names = list(sample.types)
         texts = [f"The {word(rng)}.", f"Format: {word(rng)} at 09:30.", f"Not the {names[0]}."]
         written = {names[position]: texts[position] for position in positions}
-        details, given = sample.details(describe_tool, _docstring("Find a shoe.", written))
+        padded = {name: f" {text} " for name, text in written.items()}
+        docstring = _docstring("Find a shoe.", padded if len(written) == 2 else written)
+        details, given = sample.details(describe_tool, docstring)
         found = {
             name: each["description"]
             for name, each in _properties(details, given).items()

@@ -107,7 +107,14 @@ _FITTING: list[tuple[str, dict[str, Any], dict[str, Any]]] = [
     ("(order_id, limit=5), behind a decorator", {"order_id": "?"}, {"limit": 5}),
     ("(order_id, limit=3), made by functools.partial", {"order_id": "?"}, {"limit": 3}),
 ]
-_NOT_JSON = ['{"order_id":', "{'order_id': '1'}", "order_id=1", '{"order_id": "1"} ok', "None"]
+_NOT_JSON = [
+    '{"order_id":',
+    "{'order_id': '1'}",
+    "order_id=1",
+    '{"order_id": "1"} ok',
+    "None",
+    '{"order_id": "1\n2"}',
+]
 _NOT_OBJECTS = ["null", "[]", "0", "false", '""', '"{}"', '["1042"]', '[["order_id", "1"]]']
 _MISFITS = [
     (ORDER, "{}"),

@@ -7,6 +7,11 @@ from dispatchlab import agent
 from dispatchlab.checking import Bug, SuiteExercise
 
 
+def _not_json(constant: str) -> None:
+    """Python reads NaN and Infinity, but a learner's test may rightly expect a refusal."""
+    raise ValueError(constant)
+
+
 def _version(bug: str = "") -> Callable[..., object]:
     def dispatch(name: str, arguments: str, registry: Any) -> object:
         if name not in registry:
@@ -15,8 +20,9 @@ def _version(bug: str = "") -> Callable[..., object]:
             raise ValueError(f"{name}: no such tool")
         tool = registry[name]
         try:
-            parsed = json.loads(arguments if bug == "empty_is_refused" else arguments or "{}")
-        except json.JSONDecodeError:
+            text = arguments if bug == "empty_is_refused" else arguments or "{}"
+            parsed = json.loads(text, parse_constant=_not_json)
+        except ValueError:
             if bug != "broken_json_runs":
                 raise ValueError(f"{name}: unreadable") from None
             parsed = {}

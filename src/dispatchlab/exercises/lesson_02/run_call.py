@@ -120,8 +120,8 @@ def other_failures(run_call: Any, rng: Random) -> None:
     class ShopIsClosed(Exception):
         pass
 
-    errors = (KeyError("x"), ValueError("x"), TypeError("x"), OSError("x"), ShopIsClosed())
-    for behaviour in (*errors, {"connection": object()}):
+    errors = (KeyError("x"), ValueError("x"), TypeError("x"), OSError("x"), ConnectionError("x"))
+    for behaviour in (*errors, ShopIsClosed(), {"connection": object()}):
         _Scene(rng, behaviour).failure(run_call, "tool_failed", retryable=False)
 
 

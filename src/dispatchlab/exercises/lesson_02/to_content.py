@@ -1,6 +1,6 @@
 import json
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from random import Random
 from typing import Any
 
@@ -88,5 +88,5 @@ def records(to_content: Any, rng: Random) -> None:
 
 @exercise.rule("Other objects are refused")
 def unknown_objects(to_content: Any, rng: Random) -> None:
-    for value in (Connection(), {word(rng): [Connection()]}):
+    for value in (Connection(), {word(rng): [Connection()]}, {"opens": time(9, 30)}):
         attempt(f"The tool returned {show(value)}.", to_content, value).raised(TypeError)
