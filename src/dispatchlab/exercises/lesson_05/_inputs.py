@@ -55,9 +55,9 @@ class Bench:
         return Reply(calls=[*failing, self.search()])
 
     def with_a_repeat(self) -> Reply:
-        """Three calls, of which the last differs from the first only by its id."""
-        first = self.search()
-        return Reply(calls=[first, self.look_up(), self.call(first.name, first.arguments)])
+        """Three calls, of which the last differs from the second only by its id."""
+        second = self.look_up()
+        return Reply(calls=[self.search(), second, self.call(second.name, second.arguments)])
 
     def turn(self, reply: Reply) -> list[JsonObject]:
         """The messages that a reply should add to a history. It leaves no trace in `runs`."""

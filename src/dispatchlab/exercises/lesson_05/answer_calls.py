@@ -61,8 +61,8 @@ def one_result_each(answer_calls: Any, rng: Random) -> None:
 def runs_once(answer_calls: Any, rng: Random) -> None:
     bench = Bench(rng)
     reply = bench.with_a_repeat()
-    given, _ = _added(answer_calls, bench, reply, " The last repeats the first, under a new id.")
-    bench.must_have_run(given, reply.calls, "Is there one agent.run_call for each call?")
+    given, _ = _added(answer_calls, bench, reply, " The last repeats the second, under a new id.")
+    bench.must_have_run(given, reply.calls, "Is there one agent.run_call for each, in order?")
 
 
 @exercise.rule("A failure is a result like any other")

@@ -95,13 +95,13 @@ def every_call(run_loop: Any, rng: Random) -> None:
 def runs_once(run_loop: Any, rng: Random) -> None:
     scene = Scene(rng)
     first = scene.with_a_repeat().calls
-    again = scene.call(first[1].name, first[1].arguments)
+    again = scene.call(first[0].name, first[0].arguments)
     given = (
         f"The model asked for {listed(first)}, and in the next turn for {listed([again])}. "
         "The last two repeat earlier calls, under new ids."
     )
     scene.play(run_loop, given, [first, again, "Ok"]).returned()
-    scene.must_have_run(given, [*first, again], "Is there one agent.run_call for each call?")
+    scene.must_have_run(given, [*first, again], "Is there one agent.run_call for each, in order?")
 
 
 @exercise.rule("A failure goes back to the model", part="calls")

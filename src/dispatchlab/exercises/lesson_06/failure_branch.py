@@ -49,7 +49,8 @@ def apologises(answer: Any, rng: Random) -> None:
 @exercise.rule("Other results go to the workflow")
 def other_results(answer: Any, rng: Random) -> None:
     bench, order_id = _start(answer, rng)
-    for bench.trouble in (None, agent.failure("not_found", word(rng))):
+    busy = agent.failure("unavailable", word(rng), retryable=True)
+    for bench.trouble in (None, agent.failure("not_found", word(rng)), busy):
         bench.ask(f"Where is order {order_id}?", afresh=True).quotes(
             "look_up_order", "Does your fixture take results that are not timeouts?"
         )

@@ -31,9 +31,9 @@ def one_reply(answer: Any, rng: Random) -> None:
 
 @exercise.rule("Any query arrives intact")
 def any_query(answer: Any, rng: Random) -> None:
-    order_id, query = order_number(rng), f'the "{word(rng)}" shoe\'s size 8\\9'
+    order_id, query = order_number(rng), f' The "{word(rng)}" shoe\'s size 8\\9 '
     _run(answer, rng, order_id, query).made(
-        [look_up(order_id), search(query)], "What escapes the quotes in the arguments?"
+        [look_up(order_id), search(query)], "Is the query unchanged, and what escapes its quotes?"
     )
 
 

@@ -33,7 +33,7 @@ def _ask(answer: Any, rng: Random, times: int, *, afresh: bool = False) -> tuple
 @exercise.rule("The first time, it looks up the order")
 def first(answer: Any, rng: Random) -> None:
     (turn,), order_id = _ask(answer, rng, 1)
-    turn.made([look_up(order_id)], "Does the count start at 0, and is this plan listed first?")
+    turn.made([look_up(order_id)], "Does the count start at 0, and is the hand-over tried last?")
     turn.quotes("look_up_order", "Does this plan's response have a placeholder?")
 
 
@@ -59,8 +59,8 @@ def later(answer: Any, rng: Random, afresh: bool) -> None:
 def other_questions(answer: Any, rng: Random) -> None:
     order_id = order_number(rng)
     bench = Bench(rng, answer, order_id)
-    advice = "Does each of your fixtures match on userMessage?"
+    advice = 'Does each of your fixtures match on all of "where is"?'
     for nth, call in (("first", look_up(order_id)), ("second", search(order_id))):
-        bench.ask(f"Is order {order_id} in {word(rng)}?", afresh=True).matched_nothing(advice)
+        bench.ask(f"Where can I buy {word(rng)}?", afresh=True).matched_nothing(advice)
         context = f"That is the {nth} time, with another question before it."
         bench.ask("So WHERE is my parcel?", context, afresh=True).made([call], advice)

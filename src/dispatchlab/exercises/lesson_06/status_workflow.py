@@ -46,7 +46,8 @@ def quotes(answer: Any, rng: Random) -> None:
 @exercise.rule("It answers both ways of asking")
 def both_ways(answer: Any, rng: Random) -> None:
     bench, order_id = _start(answer, rng)
-    for question in (f"Hello. Where IS my {word(rng)}?", f"Please TRACK my {word(rng)}."):
+    thing = word(rng)
+    for question in (f"Hello. Where IS my {thing}?", f"Please TRACK my {thing}.", "Any tracking?"):
         turn = bench.ask(question, afresh=True)
         turn.reply("Does userMessage take either phrase, anywhere, in any case?")
         turn.made([look_up(order_id)], "Either phrase should lead to that call.")
