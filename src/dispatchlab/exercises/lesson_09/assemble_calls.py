@@ -94,6 +94,8 @@ def joined(assemble: Any, rng: Random) -> None:
     _must_give(assemble, together, calls, "One delta may hold several fragments.")
     together = [_chunk({"tool_calls": pieces}, "tool_calls")]
     _must_give(assemble, together, calls, "The chunk that finishes may hold fragments too.")
+    together = [_chunk({"content": word(rng), "tool_calls": pieces}), _chunk({}, "tool_calls")]
+    _must_give(assemble, together, calls, "A delta with text may hold fragments too.")
 
 
 @exercise.rule(

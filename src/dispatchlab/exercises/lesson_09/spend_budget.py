@@ -106,5 +106,5 @@ def broken(answer: Any, rng: Random) -> None:
     name, text = word(rng), f'{{"{word(rng)}":'
     outcome = _repeats(answer, rng, [[(name, text)]] * 2, 1)
     outcome.raised(BudgetExceeded, "Text that does not parse still counts.")
-    turns = [[(name, text)], [(name, "{")], [(name, "{}")], [(word(rng), text)]]
+    turns = [[(name, one)] for one in (text, "{", "{ ", "{}")] + [[(word(rng), text)]]
     _repeats(answer, rng, turns, 1).equals(None, "No two of these have the same name and text.")

@@ -154,7 +154,7 @@ def backoff(answer: Any, rng: Random) -> None:
 
 @exercise.rule("The server's wait comes first")
 def retry_after(answer: Any, rng: Random) -> None:
-    for status, seconds in ((429, rng.randint(10, 59)), (503, 1), (429, 60)):
+    for status, seconds in ((429, rng.randint(10, 59)), (503, 1), (429, 60), (429, 0)):
         errors = [_status(500), _status(status, seconds), agent.StreamCut("No finish reason.")]
         run = _Run(answer, rng, errors, 4)
         run.must_return()

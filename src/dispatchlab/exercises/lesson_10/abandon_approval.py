@@ -58,7 +58,7 @@ def _outline(messages: Any) -> str:
 def _must_close(
     add: Any, rng: Random, history: list[JsonObject], waiting: list[ToolCall], advice: str = ""
 ) -> None:
-    text = f"Yes, {word(rng)}."
+    text = f"Yes, {word(rng)}. "
     given = f"The user said {text!r}, and the history held:{_outline(history)}"
     got = attempt(given, add, copy.deepcopy(history), text).returned()
     require(isinstance(got, list), f"{given}\nYou returned {show(got)}, not a list.")
@@ -68,7 +68,7 @@ def _must_close(
     )
     require(
         same(got[len(history) :][-1:], [{"role": "user", "content": text}]),
-        f"{given}\nIt should end with the user's new message, as a role and a content.",
+        f"{given}\nIt should end with {show({'role': 'user', 'content': text})}.",
     )
     added = got[len(history) : -1]
     by_id = {m.get("tool_call_id"): m for m in added if isinstance(m, dict)}

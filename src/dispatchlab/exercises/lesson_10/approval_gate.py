@@ -87,7 +87,9 @@ def unapproved(gate: Any, rng: Random) -> None:
 
 @exercise.rule("An approved call runs")
 def approved(gate: Any, rng: Random) -> None:
-    for call in (_charge(rng), new_draft(rng)):
+    reason = f"Too {word(rng)}"
+    draft = new_call(rng, "create_refund_draft", ticket_id="T-101", amount_cents=500, reason=reason)
+    for call in (_charge(rng), draft):
         backwards = dict(reversed(json.loads(call.arguments).items()))
         for text in (call.arguments, json.dumps(backwards, separators=(" ,", ":"))):
             desk = _Desk([_approval(_charge(rng), order_id="1044"), _approval(call)])
@@ -117,8 +119,8 @@ def spent(gate: Any, rng: Random) -> None:
     call = _charge(rng)
     other = _approval(call, order_id="1044")
     for replies_to_lose in (0, 1):
-        for left in ([other], [other, _approval(call)]):
-            desk = _Desk([_approval(call), *left])
+        for place, left in ((0, [other]), (1, [other]), (0, [other, _approval(call)])):
+            desk = _Desk([*left[:place], _approval(call), *left[place:]])
             desk.shop.charge_replies_to_lose = replies_to_lose
             desk.send(gate, call)
             desk.given += " The charge timed out." * replies_to_lose

@@ -140,6 +140,7 @@ def other_payments(charge_once: Any, rng: Random) -> None:
     stem = word(rng)
     for payments in (
         [(stem, "1043"), (word(rng), "1043")],
+        [(stem, "1043"), (stem.upper(), "1043")],
         [(stem, "1043"), (stem, "1044")],
         [(stem, "1043"), (f"{stem}1", "043")],
     ):
@@ -149,5 +150,5 @@ def other_payments(charge_once: Any, rng: Random) -> None:
         for checkout, order_id in payments:
             tools[checkout] = tools[checkout] or till.open(checkout)
             till.ask(tools[checkout], order_id)
-        advice = "Does your key hold both the checkout and the order, with something between them?"
+        advice = "Does your key hold both ids, unchanged, with something between them?"
         till.must_hold([(order_id, till.amount) for _, order_id in payments], advice)

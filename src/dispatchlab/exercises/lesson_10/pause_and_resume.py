@@ -122,6 +122,12 @@ def very_call(turn_class: Any, rng: Random) -> None:
         advice = "That approval matches no call that waits. Do you compare whole calls?"
         must_have_run(scene.shop, scene.free, scene.given, advice)
         must_fail(results[cancel], cancel, "permission_denied", scene.given)
+    for step in (1, -1):
+        scene = _Scene(turn_class, rng)
+        cancel = scene.waiting[1]
+        scene.resume([cancel, replace(cancel, **changes[0])][::step])
+        advice = "One entry is the very call. Does the altered one get in its way?"
+        must_have_run(scene.shop, [*scene.free, cancel], scene.given, advice)
 
 
 @exercise.rule("The first decision stands", part="approvals")
