@@ -44,6 +44,7 @@ def missing(grade_tools: Any, rng: Random) -> None:
     _expect(grade_tools, [], [a], [], [a], advice)
     _expect(grade_tools, [a], [a, b], [], [b], advice)
     _expect(grade_tools, [a], [b], [a], [b], advice)
+    _expect(grade_tools, [], [a], [a, b], [a], "A tool that is in both lists is still needed.")
 
 
 @exercise.rule("So is a tool that was not allowed")

@@ -7,6 +7,8 @@ from dispatchlab.checking import Bug, SuiteExercise
 def _version(bug: str = "") -> Callable[..., bool]:
     def grade_reply(reply: str, includes: list[list[str]], excludes: list[str]) -> bool:
         def says(phrase: str, *, exactly: bool) -> bool:
+            if bug == "phrase_keeps_capitals":
+                return phrase in reply or phrase in reply.lower()
             return phrase in reply if exactly else phrase.lower() in reply.lower()
 
         if not (reply if bug == "spaces_pass" else reply.strip()):
@@ -15,9 +17,13 @@ def _version(bug: str = "") -> Callable[..., bool]:
         met = [within(says(p, exactly=bug == "exact_includes") for p in g) for g in includes]
         if bug == "one_group_will_do" and any(met):
             met = [True]
+        if bug == "last_group_only":
+            met = met[-1:]
         if bug == "includes_win" and met:
             return all(met)
         banned = excludes[:1] if bug == "first_exclude_only" else excludes
+        if bug == "last_exclude_only":
+            banned = excludes[-1:]
         return all(met) and not any(says(p, exactly=bug == "exact_excludes") for p in banned)
 
     return grade_reply
@@ -43,9 +49,10 @@ exercise = SuiteExercise(
         "Write some replies that should pass and some that should fail. Give each failing reply "
         "only one reason to fail, or that other reason will hide the bug.",
         "Some bugs need two of something: two phrases in a group, two groups, or two excluded "
-        "phrases of which the reply says only the second.",
+        "phrases. Try the fault in the first of the two, and then in the second.",
         'A blank reply fails any group anyway, so test "  " with includes=[]. Test capitals '
-        "twice: once on an included phrase and once on an excluded one.",
+        "on an included phrase and on an excluded one, and put them in the phrase as well as in "
+        "the reply.",
     ],
     why="The good replies catch a grader that is too strict, and the bad ones a grader that is "
     "too kind. Each bad reply has one fault, so that only the rule under test can fail it.",
@@ -62,10 +69,17 @@ exercise = SuiteExercise(
             "Every group is needed",
             "It is content when one group of several is met.",
         ),
+        _bug("last_group_only", "Every group is needed", "It looks at only the last group."),
         _bug("first_exclude_only", _EXCLUDED, "It looks for only the first excluded phrase."),
+        _bug("last_exclude_only", _EXCLUDED, "It looks for only the last excluded phrase."),
         _bug("includes_win", _EXCLUDED, "It ignores excludes whenever includes has a group."),
         _bug("exact_includes", _CAPITALS, "It misses an included phrase whose capitals differ."),
         _bug("exact_excludes", _CAPITALS, "It misses an excluded phrase whose capitals differ."),
+        _bug(
+            "phrase_keeps_capitals",
+            _CAPITALS,
+            "It misses a phrase that has capitals when the reply says it in small letters.",
+        ),
         _bug("spaces_pass", "A blank reply fails", "It lets a reply of only spaces through."),
     ],
 )

@@ -60,6 +60,8 @@ class Adapter:
         if self._quirk == "swaps_results":
             pairs = zip(results, reversed(results), strict=True)
             results = [replace(other, call_id=own.call_id) for own, other in pairs]
+        if self._quirk == "reverses_results":
+            results = results[::-1]
         if self._quirk == "message_for_each":
             return [entry for result in results for entry in self._inner.answer([result])]
         entries = self._inner.answer(results)
@@ -129,6 +131,8 @@ exercise = SuiteExercise(
              "leaves reasoning items out of the history"),
         _bug("replaying", "chat", "swaps_results", "Each result reaches its own call",
              "pairs the ids with the contents in reverse"),
+        _bug("replaying", "responses", "reverses_results", "Each result reaches its own call",
+             "sends the results in reverse order"),
         _bug("replaying", "messages", "message_for_each", "Each result reaches its own call",
              "sends each result in a message of its own"),
         _bug("replaying", "messages", "empty_error", "An empty failure is accepted",

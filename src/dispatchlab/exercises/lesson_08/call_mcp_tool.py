@@ -23,7 +23,10 @@ exercise = Exercise(
     finished=[agent.mcp_tools],
 )
 
-_IMAGE = {"type": "image", "data": "AAAA", "mime_type": "image/png"}
+_NOT_TEXT = {
+    "an image": {"type": "image", "data": "AAAA", "mime_type": "image/png"},
+    "a sound": {"type": "audio", "data": "AAAA", "mime_type": "audio/wav"},
+}
 _AWAIT = "Did you await client.call_tool?"
 
 
@@ -37,18 +40,18 @@ class _Exchange:
 async def _exchange(
     answer: Any,
     rng: Random,
-    texts: list[str | None],
+    texts: list[str],
     structured: JsonObject | None = None,
     *,
     is_error: bool = False,
 ) -> _Exchange:
-    """Run the answer against a real server in memory. None in `texts` stands for an image."""
+    """Run the answer against a real server in memory. A text may be a key of `_NOT_TEXT`."""
     import mcp
     from mcp import types
     from mcp.server.lowlevel import Server
 
     name, arguments = f"{word(rng)}.{word(rng)}", {"name": word(rng), "sizes": [rng.randint(1, 50)]}
-    blocks = [_IMAGE if text is None else {"type": "text", "text": text} for text in texts]
+    blocks = [_NOT_TEXT.get(text, {"type": "text", "text": text}) for text in texts]
     result = {"content": blocks, "structured_content": structured, "is_error": is_error}
     received: list[tuple[str, JsonObject]] = []
 
@@ -59,7 +62,7 @@ async def _exchange(
         received.append((params.name, params.arguments))
         return types.CallToolResult.model_validate(result)
 
-    shown = ", ".join("an image" if text is None else repr(text) for text in texts)
+    shown = ", ".join(text if text in _NOT_TEXT else repr(text) for text in texts)
     given = (
         f"The server's result had is_error={is_error}, the blocks [{shown}] "
         f"and structured_content={structured}."
@@ -109,9 +112,9 @@ async def structured_first(answer: Any, rng: Random) -> None:
 @exercise.rule("Otherwise, all of the text")
 async def all_text(answer: Any, rng: Random) -> None:
     first, second = f" {word(rng)}", str(rng.randint(1, 50))
-    cases: list[tuple[list[str | None], str]] = [
+    cases: list[tuple[list[str], str]] = [
         ([second], second),
-        ([None, first, None, second], f"{first}\n{second}"),
+        (["an image", first, "a sound", second], f"{first}\n{second}"),
         ([], ""),
     ]
     for texts, expected in cases:
@@ -122,7 +125,7 @@ async def all_text(answer: Any, rng: Random) -> None:
 @exercise.rule("An error becomes a failure", cases=[None, {"code": 7}])
 async def error_is_failure(answer: Any, rng: Random, structured: JsonObject | None) -> None:
     first, second = word(rng), word(rng)
-    exchange = await _exchange(answer, rng, [first, None, second], structured, is_error=True)
+    exchange = await _exchange(answer, rng, [first, "an image", second], structured, is_error=True)
     message = _failure_message(exchange.outcome)
     require(
         first in message and second in message,
@@ -130,8 +133,8 @@ async def error_is_failure(answer: Any, rng: Random, structured: JsonObject | No
     )
 
 
-@exercise.rule("A failure's message is never empty", cases=[[], [""], [None]])
-async def empty_error(answer: Any, rng: Random, texts: list[str | None]) -> None:
+@exercise.rule("A failure's message is never empty", cases=[[], [""], ["an image"]])
+async def empty_error(answer: Any, rng: Random, texts: list[str]) -> None:
     outcome = (await _exchange(answer, rng, texts, is_error=True)).outcome
     require(
         _failure_message(outcome).strip(),
