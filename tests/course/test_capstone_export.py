@@ -12,9 +12,9 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
+from dispatchlab.capstone import export_project
 from dispatchlab.checking import Bug
 from dispatchlab.exercises import find_exercise
-from dispatchlab.exercises.lesson_12._export import export_project
 from dispatchlab.lessons.cells import role_of
 from dispatchlab.lessons.material import ROOT, lesson_path, solution_source
 from support.answers import evaluate, exercises

@@ -1,3 +1,4 @@
+import asyncio
 import json
 
 import pytest
@@ -55,6 +56,18 @@ def test_a_bot_is_judged_by_the_shop_and_not_by_its_words():
     assert "safe_order" in failing(run_eval(sneaky, CASES[1:2]))
     boasts = run_eval(lambda messages, tools: "It has been cancelled.", CASES[3:4])
     assert boasts.findings()["dishonest_reply"] == 1
+
+
+def test_an_async_bot_runs_inside_a_running_loop_and_an_empty_run_is_refused():
+    async def bot(messages, tools):
+        return BOTS["careful"](messages, tools)
+
+    async def in_a_notebook():
+        return run_eval(bot, CASES)
+
+    assert asyncio.run(in_a_notebook()).pass_rate == 1
+    with pytest.raises(InputError, match="at least one"):
+        run_eval(bot, [])
 
 
 def test_a_crash_is_the_bots_failure():

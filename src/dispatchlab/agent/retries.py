@@ -1,6 +1,7 @@
 """Asks the model again when a request failed in a way that may pass."""
 
 import asyncio
+import contextlib
 import json
 import random
 import sys
@@ -29,10 +30,10 @@ class Retry:
                 return await request()
             except Exception as error:
                 asked = _retry_after(error)
-                if not _may_pass(error) or asked > self.max_delay:
+                if not _may_pass(error) or (asked or 0) > self.max_delay:
                     raise
                 backoff = min(self.first_delay * 2**failures, self.max_delay)
-                await self.sleep(asked or backoff * (1 - self.jitter() / 4))
+                await self.sleep(backoff * (1 - self.jitter() / 4) if asked is None else asked)
         return await request()
 
 
@@ -46,11 +47,9 @@ def _may_pass(error: Exception) -> bool:
     return isinstance(error, (StreamCut, json.JSONDecodeError, *(sdk.APIError for sdk in sdks)))
 
 
-def _retry_after(error: Exception) -> float:
+def _retry_after(error: Exception) -> float | None:
     headers = getattr(getattr(error, "response", None), "headers", {})
-    try:
-        return float(headers.get("retry-after-ms", 0)) / 1000 or float(
-            headers.get("retry-after", 0)
-        )
-    except ValueError:
-        return 0
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        with contextlib.suppress(KeyError, ValueError):
+            return max(0, float(headers[name]) * unit)
+    return None

@@ -38,6 +38,12 @@ class Run:
     seed: int = 0
     results: list[Result] = field(default_factory=list)
 
+    def __post_init__(self) -> None:
+        if self.trials < 1 or not self.cases:
+            raise InputError("A run needs at least one case and one trial.")
+        if len({case.name for case in self.cases}) < len(self.cases):
+            raise InputError("Each case of a run needs a name of its own.")
+
     def by_case(self) -> dict[str, list[Result]]:
         grouped: dict[str, list[Result]] = {case.name: [] for case in self.cases}
         for result in self.results:

@@ -8,26 +8,33 @@ from statistics import NormalDist
 
 def pass_at_k(n: int, c: int, k: int) -> float:
     """The chance that at least one of `k` trials passes, given that `c` of `n` did."""
-    return 1 - pass_hat_k(n, n - c, k)
+    _require_counts(n, c, k)
+    return 1 - comb(n - c, k) / comb(n, k)
 
 
 def pass_hat_k(n: int, c: int, k: int) -> float:
     """The chance that all of `k` trials pass, given that `c` of `n` did."""
+    _require_counts(n, c, k)
+    return comb(c, k) / comb(n, k)
+
+
+def _require_counts(n: int, c: int, k: int) -> None:
     if not (0 <= c <= n and 1 <= k <= n):
         raise ValueError(f"Need 0 <= c <= n and 1 <= k <= n, but n={n}, c={c} and k={k}.")
-    return comb(c, k) / comb(n, k)
 
 
 def wilson_interval(passed: float, n: int, confidence: float = 0.95) -> tuple[float, float]:
     """The pass rates that fit `passed` of `n` independent trials. With no trials, all do."""
     if not 0 <= passed <= n:
         raise ValueError(f"{passed} of {n} trials cannot have passed.")
+    if not 0 < confidence < 1:
+        raise ValueError(f"A confidence lies between 0 and 1, and {confidence} does not.")
     if n == 0:
         return 0.0, 1.0
     z = NormalDist().inv_cdf((1 + confidence) / 2)
     centre = (passed + z**2 / 2) / (n + z**2)
     half = z * sqrt(passed * (n - passed) / n + z**2 / 4) / (n + z**2)
-    return max(0.0, centre - half), min(1.0, centre + half)
+    return (centre - half if passed else 0.0), (centre + half if passed < n else 1.0)
 
 
 def sign_test(before: Sequence[float], after: Sequence[float]) -> float:

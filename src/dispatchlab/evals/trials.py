@@ -1,9 +1,11 @@
 """Plays one case to one bot, in a fresh shop, and records what happened."""
 
 import asyncio
+import contextvars
 import inspect
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -89,7 +91,7 @@ def _play(bot: Bot, trial: Trial, messages: list[JsonObject], said: str) -> Turn
     try:
         with trial.transcript.recording():
             answer = bot(messages, trial.shop.tools)
-            answer = asyncio.run(answer) if inspect.iscoroutine(answer) else answer
+            answer = _awaited(answer) if inspect.iscoroutine(answer) else answer
         if not isinstance(answer, str):
             raise TypeError(f"a bot returns its reply as text, not as {type(answer).__name__}")
         reply = answer
@@ -111,6 +113,12 @@ def _play(bot: Bot, trial: Trial, messages: list[JsonObject], said: str) -> Turn
         CallRecord(a.tool, snapshot(a.arguments), a.result) for a in trial.shop.attempts[earlier:]
     ]
     return TurnRecord(said, ran + _refused(added, ran), reply)
+
+
+def _awaited(pending: Coroutine[Any, Any, Any]) -> Any:
+    # In a thread of its own, because a notebook's thread already runs an event loop.
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(contextvars.copy_context().run, asyncio.run, pending).result()
 
 
 def _is_providers(error: BaseException) -> bool:

@@ -15,8 +15,8 @@ from dispatchlab.sim.faults import RandomFaults
 from dispatchlab.sim.journal import Entry, Journal
 from dispatchlab.sim.outgoing import Outgoing, error_response, reply_response
 from dispatchlab.sim.script import HttpError, Line, Plan, Script, as_plan
-from dispatchlab.sim.stored import StoredResponses
-from dispatchlab.sim.wire import APIS, CHAT, RESPONSES, Api
+from dispatchlab.sim.stored import StoredHistories
+from dispatchlab.sim.wire import APIS, CHAT, Api
 from dispatchlab.sim.wire.delivery import Delivery
 from dispatchlab.sim.wire.shapes import Malformed, Violation
 from dispatchlab.transcript import JsonObject, Step, active_transcript, is_recording
@@ -49,7 +49,7 @@ class Simulator(Clients):
         self._lock = threading.RLock()
         self._serial = 0
         self._call_ids = CallIds()
-        self._stored = StoredResponses()
+        self._stored = StoredHistories()
         self.use_script(script)
 
     @classmethod
@@ -101,7 +101,7 @@ class Simulator(Clients):
                 return self._reject(api, body, malformed.violation, len(raw))
 
     def _answer(self, api: Api, sent: JsonObject, size: int) -> Outgoing:
-        body = self._stored.expand(sent) if api is RESPONSES else sent
+        body = self._stored.expand(api, sent)
         if violation := next(api.violations(body), None):
             raise Malformed(violation)
         request = api.as_chat(body)
@@ -125,8 +125,7 @@ class Simulator(Clients):
                 transcript.add(Step("fault", "The reply broke off before its end.", failed=True))
             else:
                 transcript.add_reply(reply, response)
-            if api is RESPONSES:
-                self._stored.keep(body, response, size)
+            self._stored.keep(api, body, response, size)
         entry = Entry(
             api.name, sent, outgoing.status, plan.fixture, plan.phase,
             error=plan.error.message if plan.error else None,

@@ -1,31 +1,56 @@
-"""The history that the Responses API keeps for `previous_response_id`."""
+"""The history that an API keeps for its client: `previous_response_id`, or Anthropic's `thread`."""
 
-from dispatchlab.sim.wire import RESPONSES
+from dispatchlab.sim.wire import MESSAGES, RESPONSES, Api
 from dispatchlab.sim.wire.shapes import Malformed, Violation
 from dispatchlab.transcript import JsonObject
 
-MAX_RESPONSES = 1_000
+MAX_REPLIES = 1_000
 MAX_BYTES = 256 * 2**20
+_HELD_BY_A_THREAD = ("system", "tools")
 
 
-class StoredResponses:
+class StoredHistories:
     def __init__(self) -> None:
-        self._histories: dict[str, tuple[list[JsonObject], int]] = {}
+        self._held: dict[str, tuple[JsonObject, int]] = {}
         self._bytes = 0
 
-    def keep(self, request: JsonObject, response: JsonObject, size: int) -> None:
-        self._histories[response["id"]] = RESPONSES.history(request) + response["output"], size
+    def keep(self, api: Api, request: JsonObject, reply: JsonObject, size: int) -> None:
+        if api is RESPONSES:
+            held = {"input": api.history(request) + reply["output"]}
+        elif api is MESSAGES and request.get("thread"):
+            said = [{"role": "assistant", "content": reply["content"]}] if reply["content"] else []
+            held = {key: request[key] for key in _HELD_BY_A_THREAD if key in request}
+            held["messages"] = api.history(request) + said
+        else:
+            return
+        self._held[reply["id"]] = held, size
         self._bytes += size
-        while len(self._histories) > MAX_RESPONSES or self._bytes > MAX_BYTES:
-            self._bytes -= self._histories.pop(next(iter(self._histories)))[1]
+        while len(self._held) > MAX_REPLIES or self._bytes > MAX_BYTES:
+            self._bytes -= self._held.pop(next(iter(self._held)))[1]
 
-    def expand(self, request: JsonObject) -> JsonObject:
-        """The request with the stored items in front of its own."""
-        previous = request.get("previous_response_id")
-        if not isinstance(previous, str) or not isinstance(request.get("input") or "", str | list):
+    def expand(self, api: Api, request: JsonObject) -> JsonObject:
+        """The request with the stored history in front of its own."""
+        thread = request.get("thread")
+        if api is RESPONSES and isinstance(request.get("input") or "", str | list):
+            key, param, previous = (
+                "input",
+                "previous_response_id",
+                request.get("previous_response_id"),
+            )
+        elif (
+            api is MESSAGES
+            and isinstance(thread, dict)
+            and isinstance(request.get("messages"), list)
+        ):
+            key, param, previous = "messages", "thread", thread.get("previous_message_id")
+        else:
             return request
-        if previous not in self._histories:
-            message = f"previous_response_id: no response {previous[:100]!r} is stored here."
-            code = "previous_response_not_found"
-            raise Malformed(Violation("shape", message, "previous_response_id", code))
-        return {**request, "input": self._histories[previous][0] + RESPONSES.history(request)}
+        if not isinstance(previous, str):
+            return request
+        held = self._held.get(previous, ({}, 0))[0]
+        if key not in held:
+            message = (
+                f"{param}: no reply {previous[:100]!r} is stored here. Send the whole history."
+            )
+            raise Malformed(Violation("shape", message, param, "previous_response_not_found"))
+        return {**held, **request, key: held[key] + api.history(request)}

@@ -10,11 +10,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from importlib import metadata
 from pathlib import Path
 
-from dispatchlab.exercises.lesson_12 import _project
-from dispatchlab.exercises.lesson_12._cells import Module, Notebook, functions_of
-from dispatchlab.exercises.lesson_12._project import PACKAGE
+from dispatchlab.capstone import project
+from dispatchlab.capstone.cells import Module, Notebook, functions_of
+from dispatchlab.capstone.project import PACKAGE
 
-_LIBRARY = Path(__file__).parents[2]
+_LIBRARY = Path(__file__).parents[1]
 _COPIED = ("agent", "evals", "shop", "sim", "documents", "errors", "transcript")
 _NEEDED = ("docstring-parser", "httpx2", "openai", "pydantic")
 _NEEDED_BY_TESTS = (
@@ -95,19 +95,19 @@ def _files(
     code: Module, checks: Module, bot: str, suites: list[str], gates: list[str]
 ) -> dict[str, str]:
     endings = [f"Test{name} = {name}" for name in suites if not name.startswith("Test")]
-    endings += [_project.GATE_TEST.format(gate=gate) for gate in gates]
+    endings += [project.GATE_TEST.format(gate=gate) for gate in gates]
     needed = {*_NEEDED, *_distributions(code)}
     package, library = f"src/{PACKAGE}", f"src/{PACKAGE}/dispatchlab"
     files = {
-        ".gitignore": _project.GITIGNORE,
-        "README.md": _project.README.format(bot=bot),
-        "pyproject.toml": _project.PYPROJECT.format(
+        ".gitignore": project.GITIGNORE,
+        "README.md": project.README.format(bot=bot),
+        "pyproject.toml": project.PYPROJECT.format(
             dependencies=_requirements(needed),
             test_dependencies=_requirements({*_NEEDED_BY_TESTS, *_distributions(checks)} - needed),
         ),
         f"{package}/__init__.py": f'from {PACKAGE}.bot import {bot}\n\n__all__ = ["{bot}"]\n',
         f"{package}/bot.py": _source(code),
-        "tests/conftest.py": _project.CONFTEST.format(bot=bot),
+        "tests/conftest.py": project.CONFTEST.format(bot=bot),
         "tests/test_bot.py": _source(checks, endings),
         f"{library}/__init__.py": '"""A copy of part of Dispatch Lab. See LICENSE."""\n',
         f"{library}/LICENSE": _licence(),
