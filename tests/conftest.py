@@ -1,3 +1,7 @@
+import os
+import shutil
+
+import pytest
 from hypothesis import HealthCheck, settings
 
 settings.register_profile(
@@ -9,3 +13,17 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def blank_course(tmp_path_factory):
+    """Made once for all workers. Copy it before use."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "blank-course"
+    dispatchlab("course", folder, "--seed", "private")
+    return folder
+
+
+@pytest.fixture
+def course(blank_course, tmp_path):
+    return shutil.copytree(blank_course, tmp_path / "my course")
