@@ -43,7 +43,7 @@ def kept(public_ticket: Any, rng: Random) -> None:
 
 @exercise.rule("Everything else is left out")
 def left_out(public_ticket: Any, rng: Random) -> None:
-    for others in (_PRIVATE, (*_PRIVATE, word(rng)), ("customer_id",), ()):
+    for others in (_PRIVATE, (*_PRIVATE, word(rng)), ("customer_id", "sub"), ()):
         view, said = _view(public_ticket, _record(rng, *others))
         extra = [field for field in view if field not in PUBLIC_FIELDS]
         require(

@@ -22,9 +22,10 @@ def _refusal(ticket_id: Any, amount_cents: Any, reason: Any, bug: str) -> JsonOb
     if blank := [name for name, value in given.items() if is_blank(value)]:
         return missing(blank[:1] if bug == "names_one_blank" else blank)
     numbers = (int, float) if bug == "accepts_float" else (int,)
-    if not (isinstance(ticket_id, str) and isinstance(reason, str)):
+    lowest = {"accepts_zero": 0, "refuses_one": 2}.get(bug, 1)
+    if not (isinstance(ticket_id, str) and (isinstance(reason, str) or bug == "any_reason")):
         return failure("invalid_arguments", "Text was expected.")
-    if type(amount_cents) not in numbers or amount_cents < (0 if bug == "accepts_zero" else 1):
+    if type(amount_cents) not in numbers or amount_cents < lowest:
         return failure("invalid_arguments", "That amount cannot be refunded.")
     return None
 
@@ -88,13 +89,14 @@ exercise = SuiteExercise(
         "and store.submitted. Every other test is that call with one thing changed.",
         "Most of the refusals fit one parametrized test: the arguments and the error type vary, "
         "and the last line is always `assert store.drafts == []`.",
-        "Try the amounts 0, 12.5, 10000 and 10001. Leave two fields blank at once. Use an id that "
-        "nobody has, and one that the other tenant has. Read the schema's `required` list.",
+        "Try the amounts 0, 1, 12.5, 10000 and 10001, and a number as the reason. Leave two fields "
+        "blank at once. Use an id that nobody has, and one that the other tenant has. "
+        "Read the schema's `required` list.",
     ],
     why="Every test that could write ends by looking in the store, since a result is only what "
     "the tool says that it did. The happy path proves that this store is the one being written "
     "to, and that is what gives `store.drafts == []` its meaning in the other tests. It uses "
-    "10000, so it covers the allowed side of the boundary too.",
+    "10000, so it covers the allowed side of that boundary too.",
     subject="make_refund",
     correct=[_version(), _on_the_shop],
     bugs=area.seeded(
@@ -106,7 +108,9 @@ exercise = SuiteExercise(
             },
             area.TYPES: {
                 "accepts_zero": "It drafts a refund of 0 cents.",
+                "refuses_one": "It refuses a refund of 1 cent.",
                 "accepts_float": "It accepts a float as the amount.",
+                "any_reason": "It accepts a reason that is not a str.",
             },
             area.PERMISSIONS: {
                 "anyone_may_write": "It drafts for a caller who may not write.",

@@ -40,6 +40,8 @@ def _version(bug: str = "") -> Callable[..., Tool]:
         def with_tenant(query: str, limit: int = 5, tenant: str = "") -> JsonObject:
             if refusal := _refusal(query, limit, bug):
                 return refusal
+            if bug == "needs_write" and not caller.can_write:
+                return failure("permission_denied", "You may not search.")
             try:
                 tickets = store.read_tickets()
             except Exception as error:
@@ -80,7 +82,7 @@ exercise = SuiteExercise(
         "other tenant. Then compare the set of ids found with the set that you expect.",
         'agent.tool_schema(tool)["parameters"] has "properties" and "required". For the range, '
         "try 0, 1, 20, 21 and True. For the limit, ask for fewer tickets than match. For "
-        'permissions, search as Caller("south") too.',
+        'permissions, search as Caller("south", can_write=False) too.',
         'Set store.error = TimeoutError() in one test, and store.error = OSError("hunter2") in '
         'another. Use assert_failed on both, and look for "hunter2" in str(result).',
     ],
@@ -106,6 +108,7 @@ exercise = SuiteExercise(
             area.PERMISSIONS: {
                 "all_tenants": "It finds the tickets of every tenant.",
                 "always_north": "It searches north's tickets, whoever the caller is.",
+                "needs_write": "It refuses a caller who may not write.",
             },
             area.HAPPY_PATH: {
                 "ignores_query": "It returns tickets that do not match.",

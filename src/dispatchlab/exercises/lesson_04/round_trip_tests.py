@@ -7,7 +7,7 @@ from dispatchlab.agent.dispatching import bind_call
 from dispatchlab.agent.registry import Tools
 from dispatchlab.agent.results import error_result
 from dispatchlab.checking import Bug, SuiteExercise
-from dispatchlab.exercises.lesson_04._conversation import ask, result, user
+from dispatchlab.exercises.lesson_04._conversation import NotJson, ask, parsed, result, user
 from dispatchlab.transcript import JsonObject, ToolCall, calls_in
 
 
@@ -17,7 +17,14 @@ def _results(calls: list[ToolCall], registry: Tools, bug: str) -> list[JsonObjec
         if bug == "runs_twice":
             agent.execute(call, registry)
         outcome = agent.execute(call, registry)
-        results.append(result(call.id, '{"ok": true}' if bug == "stock_text" else outcome.content))
+        content = outcome.content
+        if bug == "stock_text":
+            content = '{"ok": true}'
+        elif bug == "quotes_text" and parsed(content) is NotJson:
+            content = json.dumps(content)
+        elif bug == "bare_failure" and outcome.is_error:
+            content = '{"ok": false}'
+        results.append(result(call.id, content))
         if outcome.is_error and bug == "failure_twice":
             results.append(outcome.to_chat())
     if bug == "swaps_ids":
@@ -80,8 +87,9 @@ exercise = SuiteExercise(
         'and look at sim.requests[1]["messages"]. Every message there is a plain dict.',
         "Give each call an id of your own, and build a dict from each tool message's id to its "
         "parsed content. Then neither the order of the results nor their spacing matters.",
-        "Three scripts are enough: text alone, a call that fails, and two calls whose values "
-        "differ. Count the tool's runs with shop.attempts, and remember the question and the "
+        "Four scripts are enough: text alone, a call that fails, two calls whose values differ, "
+        "and a call to a tool of your own that returns a string. "
+        "Count the tool's runs with shop.attempts, and remember the question and the "
         '"tools" of the second request.',
     ],
     why="Most of these bugs send a legal request, so only an assertion on sim.requests finds "
@@ -101,6 +109,11 @@ exercise = SuiteExercise(
             'It sends {"ok": true}, whatever the tool returned.',
         ),
         _bug(
+            "quotes_text",
+            "The tool's value is sent back",
+            "When a tool returns plain text, it sends that as JSON, in quotes.",
+        ),
+        _bug(
             "first_call_only",
             "Every call is answered",
             "It keeps only the first call, and cuts the others out of the model's message.",
@@ -115,6 +128,11 @@ exercise = SuiteExercise(
             "failure_twice",
             "A failed call gets one result",
             "When a call fails, it sends the result twice.",
+        ),
+        _bug(
+            "bare_failure",
+            "A failed call gets one result",
+            'When a call fails, it sends only {"ok": false}.',
         ),
         _bug(
             "drops_question",

@@ -47,10 +47,10 @@ def others_skipped(sent_results: Any, rng: Random, kind: str) -> None:
     said = makers[kind](role="assistant", content=None)
     opening = [{"role": "system", "content": word(rng)}, user('{"role": "tool"}'), said]
     first, second = word(rng), word(rng)
-    rounds = [user("Hi"), said, result(first, "{}"), said, result(second, "{}"), user("Thanks")]
+    rounds = [user("Hi"), said, result(first, "1"), said, result(second, "2"), user("Thanks")]
     advice = 'Only a dict whose "role" is "tool" counts, wherever it stands.'
     _gives(sent_results, opening, [], advice)
-    _gives(sent_results, rounds, [(first, {}), (second, {})], advice)
+    _gives(sent_results, rounds, [(first, 1), (second, 2)], advice)
 
 
 @exercise.rule("JSON content is parsed")
@@ -65,6 +65,6 @@ def json_parsed(sent_results: Any, rng: Random) -> None:
 def text_kept(sent_results: Any, rng: Random) -> None:
     for text in (f" {word(rng)} has shipped ", "", '{"ok":', "{'ok': True}"):
         first, second = word(rng), word(rng)
-        messages = [result(first, text), result(second, "[]")]
-        expected = [(first, text), (second, [])]
+        messages = [result(first, text), result(second, "[1]")]
+        expected = [(first, text), (second, [1])]
         _gives(sent_results, messages, expected, "The first content is not JSON.")

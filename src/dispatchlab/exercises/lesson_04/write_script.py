@@ -71,7 +71,8 @@ def slip(write_script: Any, rng: Random) -> None:
         f"{play.given}\nReply 1 called {names}, and should call look_up_order once.\n"
         "Text and a call on separate lines of the script are separate replies.",
     )
-    require(message.get("content"), f"{play.given}\nReply 1 had no text. Reply(...) holds both.")
+    text = message.get("content") or ""
+    require(text.strip(), f"{play.given}\nReply 1 had no text. Reply(...) holds both.")
     require(
         calls[0].arguments and parsed(calls[0].arguments) is NotJson,
         f"{play.given}\nThe arguments in reply 1 were {calls[0].arguments!r}.\n"
