@@ -4,6 +4,8 @@ import shutil
 import pytest
 from hypothesis import HealthCheck, settings
 
+from support.commands import dispatchlab
+
 settings.register_profile(
     "seeded",
     derandomize=True,

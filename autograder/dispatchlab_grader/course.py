@@ -161,8 +161,8 @@ class Course:
             converter.start()
         except NbGraderException as error:
             raise InputError(
-                f"nbgrader cannot release source/{lesson}; its reason is above. Graded cells cannot "
-                "be added or removed once the lesson has submissions."
+                f"nbgrader cannot release source/{lesson}; its reason is above. Graded cells "
+                "cannot be added or removed once the lesson has submissions."
             ) from error
 
 

@@ -82,13 +82,12 @@ class _Sheet:
         most = re.fullmatch(r"\s*(\d+)(?:[.,](\d+))?\s*", stated)
         if not most or float(f"{most[1]}.{most[2] or 0}") == row.max_score:
             return []
-        return [
-            f"{self.path} has {row.lesson} out of {stated}, but its marks are out of {number(row.max_score)}."
-        ]
+        ours = number(row.max_score)
+        return [f"{self.path} has {row.lesson} out of {stated}, but its marks are out of {ours}."]
 
 
 class CanvasSheet(_Sheet):
-    """The gradebook export. A lesson goes in the column whose title holds its name, or a new one."""
+    """The gradebook export. A lesson goes in the column named like it, or a new one."""
 
     def __init__(self, path: Path) -> None:
         super().__init__(path)

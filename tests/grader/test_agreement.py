@@ -20,9 +20,11 @@ def test_every_cells_mark_agrees(lesson, course, tmp_path):
         wanted = [a for a in known_answers(lesson, exercise) if bool(a.breaks) == position % 2]
         cell(mixed, exercise)["source"] = wanted[-1].source
     untouched = read(lesson_path(course / "release", lesson))
-    for student, notebook in dict(
-        solved=answered(lesson), untouched=untouched, mixed=mixed
-    ).items():
+    for student, notebook in {
+        "solved": answered(lesson),
+        "untouched": untouched,
+        "mixed": mixed,
+    }.items():
         write(lesson_path(course / "submitted" / student, lesson), notebook)
     ours = shutil.copytree(course, tmp_path / "ours")
 

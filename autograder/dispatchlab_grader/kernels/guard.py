@@ -71,7 +71,7 @@ def before_check() -> None:
         for name, value in members.items():
             if now.get(name, now) is not value:
                 changed.append(name)
-                (type if isinstance(owner, type) else object).__setattr__(owner, name, value)  # type: ignore[attr-defined]
+                (type if isinstance(owner, type) else object).__setattr__(owner, name, value)
     for function, code in _code:
         if function.__code__ is not code:
             changed.append(function.__name__)

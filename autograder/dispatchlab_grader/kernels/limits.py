@@ -7,7 +7,7 @@ from pathlib import Path
 import psutil
 
 CELL_SECONDS = 20
-CHECK_SECONDS = 60
+CHECK_SECONDS = 45
 NOTEBOOK_SECONDS = 600
 MEMORY_BYTES = 2 * 2**30
 FILE_BYTES = 64 * 2**20

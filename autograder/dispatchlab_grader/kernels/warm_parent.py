@@ -72,7 +72,7 @@ def _warm_up(exercises: list[str], imports: list[str]) -> None:
         def test_nothing(self, subject: object) -> None:
             pass
 
-    script = [call("look_up_order", {"order_id": "1042"}), "Done."]
+    script: list[Any] = [call("look_up_order", {"order_id": "1042"}), "Done."]
     run_loop(Simulator(script).openai(), [{"role": "user", "content": "Hi"}], Shop().tools)
     SuiteExercise("", [], "", "subject", [len], [Bug("", "", "", len)]).grade(Tests, "")
     guard.remember(exercises)

@@ -51,7 +51,7 @@ class Slot:
 
 
 def align(cells: list[JsonObject], lesson: JsonObject) -> list[Slot]:
-    """One slot for each cell of the learner's copy of the lesson, after an empty one for the top."""
+    """One slot for each cell of the lesson as handed out, after an empty one for the top."""
     names = answer_names(lesson)
     top = Slot({"cell_type": "markdown", "metadata": {}, "source": ""})
     slots = [top, *(Slot(cell, names.get(grade_id(cell))) for cell in lesson["cells"])]

@@ -70,7 +70,7 @@ class EvalBoard(View):
             ]
             for row, name in enumerate(names)
         }
-        self._summaries = [
+        self._summaries: list[dict[str, Any]] = [
             {
                 "run": run,
                 "blockers": release_blockers(run, runs[0] if n else None, min_pass_rate),

@@ -52,10 +52,11 @@ class HandIn(View):
             data = base64.b64encode(path.read_bytes()).decode()
             return render("download.html", name=path.name, data=data)
 
-        def bring_in(file: Any) -> str:
+        def bring_in() -> str:
+            file = upload.value[0]
             return note_html("\n".join(self._restore(bytes(file.content), file.name)))
 
-        upload.observe(lambda change: change.new and show(lambda: bring_in(change.new[0])), "value")
+        upload.observe(lambda change: show(bring_in) if change.new else None, "value")
         row = [name, button("Make a bundle", lambda: show(make)), upload]
         warning = [ipywidgets.HTML(note_html(f"⚠ {self._warning}"))] if self._warning else []
         return [*warning, ipywidgets.HBox(row, layout={"flex_flow": "row wrap"}), result]

@@ -57,5 +57,9 @@ class Predict(View):
 
     def _part(self, part: str, chosen: Choice | None = None) -> str:
         after = self._arrows[len(self._before) :]
-        values = {"question": self._question, "before": self._before, "after": after}
+        values: dict[str, Any] = {
+            "question": self._question,
+            "before": self._before,
+            "after": after,
+        }
         return render("predict.html", part=part, chosen=chosen, **values)

@@ -34,9 +34,10 @@ def export(folder: Path, student: str = "", out: Path | None = None) -> Path:
         and not _is_untouched(path, course)
     ]
     if len(paths) >= bundle.MAX_FILES or sum(p.stat().st_size for p in paths) >= bundle.MAX_BYTES:
+        largest = max(paths, key=lambda path: path.stat().st_size)
         raise InputError(
-            f"A bundle holds at most {bundle.MAX_FILES:,} files and {bundle.MAX_BYTES // 2**20} MB. "
-            f"Move some out of {folder}: the largest is {max(paths, key=lambda p: p.stat().st_size)}."
+            f"A bundle holds at most {bundle.MAX_FILES:,} files and {bundle.MAX_BYTES >> 20} MB. "
+            f"Move some out of {folder}: the largest is {largest}."
         )
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
@@ -59,11 +60,15 @@ def restore(source: Path | IO[bytes], name: str, folder: Path) -> list[str]:
     bundle.read_manifest(archive, name)
     files = {folder / path: archive.read(path) for path in archive.files if _travels(path)}
     course = folders.course_files(folder)
-    taken = {*files, *course}
+    parents = {parent for path in (*files, *course) for parent in path.parents}
     for path in files:
         if not path.resolve().is_relative_to(folder.resolve()):
             raise InputError(f"{path} leads through a link to outside {folder}.")
-        if path.is_dir() or any(parent in taken or parent.is_file() for parent in path.parents):
+        if (
+            path.is_dir()
+            or path in parents
+            or any(p in course or p.is_file() for p in path.parents)
+        ):
             raise InputError(
                 f"{name} cannot be restored: {path} would be both a file and a folder."
             )

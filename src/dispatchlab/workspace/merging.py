@@ -68,5 +68,7 @@ def _own(cell: JsonObject, reserved: set[str]) -> JsonObject:
     while cell_id in reserved or not re.fullmatch(r"[\w-]{1,64}", cell_id):
         cell_id = f"own-{digest(cell_id + source_of(cell))}"
     reserved.add(cell_id)
-    blank = {"outputs": [], "execution_count": None} if cell.get("cell_type") == "code" else {}
+    blank: JsonObject = (
+        {"outputs": [], "execution_count": None} if cell.get("cell_type") == "code" else {}
+    )
     return {"cell_type": "raw", "source": "", **blank, **cell, "id": cell_id, "metadata": metadata}

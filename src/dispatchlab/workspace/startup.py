@@ -15,8 +15,9 @@ def _say_what_to_run_first(result: object) -> None:
         return
     for cell in learner_copy(lesson)["cells"]:
         if cell["cell_type"] == "code" and error.name in names_in(source_of(cell)).bound:
+            opening = source_of(cell).splitlines()[0]
             print(
-                f"{error.name} comes from the cell that starts `{source_of(cell).splitlines()[0]}`.\n"
+                f"{error.name} comes from the cell that starts `{opening}`.\n"
                 "Run that cell first. After a restart, run the code cells from the top of the page."
             )
             return

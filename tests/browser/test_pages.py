@@ -1,0 +1,44 @@
+"""The stand-alone pages, with no kernel and no network."""
+
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from support.commands import dispatchlab
+from support.wire import CHAT, USER, answers, asks
+
+pytestmark = pytest.mark.slow
+
+
+def test_the_pages_work_by_keyboard_and_pass_axe(page, course, tmp_path, serious_violations):
+    history = [USER, *asks(CHAT, "a", "b"), *answers(CHAT, "a", content="<script>x()</script>")]
+    (tmp_path / "c.json").write_text(json.dumps(history))
+    dispatchlab("view", "c.json", "--html", "view.html", status=1, cwd=tmp_path)
+    dispatchlab("eval", "--bot", "flaky", "--trials", "5", status=1, cwd=tmp_path)
+    dispatchlab("simulate-class", tmp_path / "in", "--students", "6")
+    dispatchlab("grade", tmp_path / "in", "--course", course)
+    asked_for, errors = [], []
+    page.on("request", lambda request: asked_for.append(request.url))
+    page.on("pageerror", lambda error: errors.append(error))
+
+    for theme in ("light", "dark"):
+        page.emulate_media(color_scheme=theme)
+        page.goto((tmp_path / "view.html").as_uri())
+        for _ in range(4):
+            page.get_by_role("button", name="Next").press("Enter")
+        expect(page.locator(".dl-panel")).to_contain_text("<script>x()</script>")
+        assert serious_violations() == []
+
+        page.goto((tmp_path / "eval.html").as_uri())
+        page.get_by_role("link", name="✗").first.press("Enter")
+        expect(page.locator(":target")).to_contain_text("Step 1 of")
+        assert serious_violations() == []
+
+        page.goto((course / "report.html").as_uri())
+        assert serious_violations() == []
+        page.get_by_role("link", name="simulated-006").press("Enter")
+        expect(page.locator("h1")).to_contain_text("feedback for simulated-006")
+        assert serious_violations() == []
+    assert errors == []
+    assert all(url.startswith("file:") for url in asked_for)
