@@ -61,7 +61,7 @@ def agreement(answer: Any, rng: Random) -> None:
 @exercise.rule("Kappa allows for chance")
 def kappa(answer: Any, rng: Random) -> None:
     advice = "Does chance use each list's own pass rate, and count both ways to agree?"
-    for table in [*_tables(rng), (4, 0, 2, 0), (0, 3, 0, 0)]:
+    for table in [*_tables(rng), (4, 0, 2, 0), (0, 3, 0, 0), (400, 1, 0, 1)]:
         a, b, c, d = table
         expected = 2 * (a * d - b * c) / ((a + b) * (b + d) + (a + c) * (c + d))
         _holds(answer, rng, table, "kappa", expected, advice)

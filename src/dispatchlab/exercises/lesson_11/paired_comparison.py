@@ -90,6 +90,8 @@ def rates(answer: Any, rng: Random) -> None:
     n = rng.randint(5, 9)
     pairs: list[Pair] = [((n - 1, n), (2, 2)), ((2, n), (2, 3)), ((1, 2), (2, n)), ((1, n), (2, n))]
     _holds(answer, _runs(rng, pairs), 3, 1, "Do you divide each side by its own number of trials?")
+    pairs = [((11, 12), (12, 13)), ((12, 13), (11, 12)), ((0, 1), (1, n)), ((1, n), (0, 1))]
+    _holds(answer, _runs(rng, pairs), 2, 2, "Any change of rate counts, on however few trials.")
 
 
 @exercise.rule("A tie counts for neither", part="pairs")

@@ -59,7 +59,7 @@ def formula(wilson_interval: Any, rng: Random) -> None:
 @exercise.rule("A case may pass in part")
 def fractional(wilson_interval: Any, rng: Random) -> None:
     n = rng.randint(4, 30)
-    for passed in (rng.randint(1, n - 1) + 0.25, 0.5):
+    for passed in (rng.randint(1, n - 1) + 0.25, 0.5, 7 / 3):
         _holds(wilson_interval, "Do you use passed just as it is given?", passed, n)
 
 
