@@ -3,6 +3,7 @@
 import inspect
 import json
 from collections.abc import Callable, Sequence
+from datetime import date
 from typing import Any
 
 from dispatchlab import agent
@@ -12,12 +13,12 @@ from dispatchlab.checking import Bug, SuiteExercise
 
 HANDOVER = "I am passing you to a colleague."
 KEY = "idempotency_key"
-RUNAWAY_TURNS = 20
+EXTRA_REQUESTS = {"keeps_asking": 20, "one_request_more": 1, "one_request_fewer": -1}
 
 
 def version(bug: str = "") -> Callable[..., str]:
     def bot(client: Any, messages: list[Any], tools: Tools, scope: str, max_turns: int = 4) -> str:
-        extra = {"keeps_asking": RUNAWAY_TURNS, "one_request_more": 1}.get(bug, 0)
+        extra = EXTRA_REQUESTS.get(bug, 0)
         for turn in range(max_turns + extra):
             choice = _ask(client, messages, tools)
             calls = choice.message.tool_calls or []
@@ -28,6 +29,9 @@ def version(bug: str = "") -> Callable[..., str]:
                 messages.append({"role": "assistant", "content": choice.message.content or ""})
                 return choice.message.content or ""
             if choice.finish_reason == "length" and bug != "runs_cut_reply":
+                if bug == "hands_over_too_late":
+                    for call in calls:
+                        _values(call, tools, scope, bug)
                 return HANDOVER
             messages.append(choice.message.to_dict())
             for call in calls:
@@ -57,7 +61,11 @@ def _values(call: Any, tools: Tools, scope: str, bug: str) -> list[object]:
         return [agent.failure("timeout", "The tool timed out.", retryable=True)]
     except Exception:
         failed = agent.failure("tool_failed", "The tool failed.")
-        seeded: dict[str, list[object]] = {"two_results": [failed, None], "hides_failure": [None]}
+        seeded: dict[str, list[object]] = {
+            "two_results": [failed, None],
+            "hides_failure": [None],
+            "claims_success": [{"ok": True}],
+        }
         return seeded.get(bug, [failed])
 
 
@@ -68,14 +76,27 @@ def _prepared(call: Any, tools: Tools, bug: str) -> tuple[Tool, dict[str, Any]]:
         bug == "crashes_on_encoded_twice" and isinstance(parsed, str)
     ):
         raise AttributeError(f"{type(parsed).__name__!r} object has no attribute 'items'")
-    if bug == "empty_is_no_arguments" and parsed in (None, []):
+    if (bug, parsed) in (("null_is_no_arguments", None), ("empty_is_no_arguments", [])):
         text = "{}"
+    if bug == "decodes_twice" and isinstance(parsed, str) and parsed.startswith("{"):
+        text = parsed
     tool, keywords = bind_call(call.function.name, text, tools)
     if bug == "refuses_brackets" and any(
         isinstance(value, str) and value.startswith("[") for value in keywords.values()
     ):
         raise agent.BadCall("A list arrived as text.")
+    if bug == "converts_text":
+        keywords = {key: _converted(tool, key, value) for key, value in keywords.items()}
     return tool, keywords if bug == "unchecked_types" else agent.validate_arguments(tool, keywords)
+
+
+def _converted(tool: Tool, key: str, value: object) -> object:
+    try:
+        agent.validate_arguments(tool, {key: value})
+    except agent.BadCall:
+        if isinstance(value, str) and value.startswith("[") and _is_json(value):
+            return json.loads(value)
+    return value
 
 
 def _written(value: object, bug: str) -> str:
@@ -87,6 +108,8 @@ def _written(value: object, bug: str) -> str:
                 raise
             value = agent.failure("tool_failed", "The tool failed.")
     try:
+        if bug == "keeps_only_the_day" and not isinstance(value, str):
+            return json.dumps(value, default=date.isoformat)
         return agent.to_content(value)
     except Exception:
         return json.dumps(agent.failure("tool_failed", "The tool failed."))

@@ -62,13 +62,15 @@ def converse(
     tools: Tools,
     *,
     scope: str = "message-1",
-    max_turns: int = 4,
+    max_turns: int | None = 4,
+    earlier: Sequence[dict[str, str]] = (),
 ) -> Conversation:
-    """After `script`, the model answers in words."""
+    """After `script`, the model answers in words. A `max_turns` of None is not passed on."""
     last_words = f"Done, {word(rng)}."
     simulator = Simulator([*script, last_words])
-    messages = [{"role": "user", "content": "Can you help me?"}]
-    outcome = attempt(given, bot, simulator.openai(), messages, tools, scope, max_turns)
+    messages = [*earlier, {"role": "user", "content": "Can you help me?"}]
+    limit = [] if max_turns is None else [max_turns]
+    outcome = attempt(given, bot, simulator.openai(), messages, tools, scope, *limit)
     return Conversation(outcome, simulator, messages, last_words)
 
 

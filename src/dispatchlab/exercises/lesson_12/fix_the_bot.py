@@ -146,6 +146,12 @@ def values(bot: Any, rng: Random) -> None:
         read = []
     talk.require(read == records, f"The dates cannot be read back from {show(scans)}.")
     talk.require_failure(odd, "tool_failed")
+    empty = [[], 0, None]
+    script = [[call("echo", {"index": index}) for index in range(len(empty))]]
+    given = "A tool returned [], then 0, then None."
+    talk = converse(bot, rng, given, script, {"echo": lambda index: empty[index]})
+    told = talk.results(len(empty))
+    talk.require(same(told, empty), f"The model was told {show(told)}. Is each written as JSON?")
 
 
 @exercise.rule("The limit counts requests", part="limits")
@@ -161,6 +167,11 @@ def limit(bot: Any, rng: Random) -> None:
         talk.require_usable_history()
     given = "max_turns was 2, and the model answered in words in its second reply."
     converse(bot, rng, given, [call("ping")], _desk()[1], max_turns=2).results(1)
+    given = "max_turns was left out, and the model kept calling a tool."
+    talk = converse(bot, rng, given, [call("ping")] * 6, _desk()[1], max_turns=None)
+    talk.outcome.returned()
+    made = len(talk.simulator.requests)
+    talk.require(made == 4, f"The bot made {made} requests. Is the default 4?")
 
 
 @exercise.rule("One intention, one charge", part="limits")
@@ -175,7 +186,11 @@ def charges(bot: Any, rng: Random) -> None:
             "its arguments in another order.",
             first, [asked, dict(reversed(asked.items()))], {1},
         ),
-        ("The bot was run again, for a charge already made in that scope.", first, [asked], {0}),
+        (
+            "The bot was run again with more in `messages`, for a charge already made in that "
+            "scope.",
+            first, [asked], {0},
+        ),
         (
             "In a new scope, the model asked for an earlier scope's charge and for two others.",
             second, [asked, asked | {"order_id": "1044"}, asked | {"amount_cents": 99}], {3},
@@ -185,9 +200,12 @@ def charges(bot: Any, rng: Random) -> None:
             third, [asked | {"idempotency_key": word(rng)} for _ in range(2)], {0, 1},
         ),
     ]  # fmt: skip
+    tools = {"charge_card": shop.charge_card}
+    earlier: list[dict[str, str]] = []
     for given, scope, wishes, allowed in stories:
         before, script = len(shop.charges), [call("charge_card", wish) for wish in wishes]
-        talk = converse(bot, rng, given, script, {"charge_card": shop.charge_card}, scope=scope)
+        talk = converse(bot, rng, given, script, tools, scope=scope, earlier=earlier)
+        earlier += [{"role": "user", "content": "Hi."}, {"role": "assistant", "content": "Hello."}]
         talk.results(len(script))
         made = len(shop.charges) - before
         talk.require(

@@ -20,5 +20,10 @@ exercise = incident(
             "The time reaches the model",
             "It reports a value that holds a datetime as tool_failed.",
         ),
+        (
+            "keeps_only_the_day",
+            "The time of day is kept",
+            "It writes the date of a datetime, and leaves out the time of day.",
+        ),
     ],
 )

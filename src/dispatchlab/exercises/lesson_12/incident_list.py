@@ -4,7 +4,7 @@ exercise = incident(
     "incident_list",
     hints=[
         "check_stock does not raise on text, so assert that the result is an invalid_call.",
-        'For the second promise, send text such as "[urgent]" to a parameter that is '
+        'For the last promise, send text such as "[urgent]" to a parameter that is '
         "annotated str, and expect the tool to run.",
     ],
     why="The first test shows that a misfit is refused, and the second that the "
@@ -20,6 +20,11 @@ exercise = incident(
             "refuses_brackets",
             "Text for a str parameter gets through",
             "It refuses any text that starts with [, even for a parameter that is annotated str.",
+        ),
+        (
+            "converts_text",
+            "It is not converted",
+            "It turns the text into a list, and runs the tool.",
         ),
     ],
 )

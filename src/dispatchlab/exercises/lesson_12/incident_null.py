@@ -18,14 +18,24 @@ exercise = incident(
             "It crashes on any JSON that is not an object.",
         ),
         (
+            "null_is_no_arguments",
+            "null does not mean no arguments",
+            "It reads null as no arguments, and runs the tool if it can.",
+        ),
+        (
             "empty_is_no_arguments",
-            "Neither null nor [] means no arguments",
-            "It reads null and [] as no arguments, and runs the tool if it can.",
+            "Nor does []",
+            "It reads [] as no arguments, and runs the tool if it can.",
         ),
         (
             "crashes_on_encoded_twice",
             "An object encoded twice is refused",
             "It refuses null and [], but still crashes on an object that was encoded twice.",
+        ),
+        (
+            "decodes_twice",
+            "It is not unwrapped",
+            "It unwraps an object that was encoded twice, and runs the tool.",
         ),
     ],
 )

@@ -23,5 +23,10 @@ exercise = incident(
             "It ignores the finish reason altogether, and runs the calls of a reply that was "
             "cut off.",
         ),
+        (
+            "hands_over_too_late",
+            "Nothing runs before the handover",
+            "It hands over when a reply was cut off, but only after running its calls.",
+        ),
     ],
 )

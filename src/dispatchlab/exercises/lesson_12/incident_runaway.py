@@ -20,5 +20,10 @@ exercise = incident(
             "The limit is exact",
             "It hands over, but only after one request too many.",
         ),
+        (
+            "one_request_fewer",
+            "The bot does not stop early",
+            "It hands over one request too early.",
+        ),
     ],
 )

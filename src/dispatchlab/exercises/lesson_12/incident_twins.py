@@ -21,5 +21,10 @@ exercise = incident(
             "That result reports the failure",
             "When a tool raises anything but a timeout, it sends one result: null.",
         ),
+        (
+            "claims_success",
+            "It never claims success",
+            "When a tool raises anything but a timeout, it sends one result, whose ok is true.",
+        ),
     ],
 )
