@@ -41,6 +41,10 @@ class Reply:
     input_tokens: int | None = None
     output_tokens: int | None = None
 
+    def __post_init__(self) -> None:
+        # The SDKs use None for no text, so people write that too.
+        object.__setattr__(self, "text", self.text or "")
+
     @property
     def finish(self) -> FinishReason:
         return self.finish_reason or ("tool_calls" if self.calls else "stop")

@@ -118,7 +118,8 @@ def test_a_manual_mark_from_formgrader_survives_a_regrade(page, course, tmp_path
     )
     assert "waiting for a manual mark" in grade(tmp_path / "in", course)["s1"]["notes"]
     with jupyterlab(["jupyterlab"], tmp_path / "home", cwd=course) as url:
-        page.goto(f"{url}/formgrader/gradebook/12_capstone/12_capstone?token={TOKEN}")
+        page.goto(f"{url}/lab?token={TOKEN}")
+        page.goto(f"{url}/formgrader/gradebook/12_capstone/12_capstone")
         link = page.get_by_role("link", name="Submission #1")
         expect(link).to_be_visible()
         page.goto(url + link.get_attribute("href"))

@@ -14,7 +14,7 @@ import psutil
 from playwright.sync_api import expect, sync_playwright
 
 TOKEN = "test-token"
-PATIENCE = 120_000
+PATIENCE = 90_000
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
 expect.set_options(timeout=PATIENCE)

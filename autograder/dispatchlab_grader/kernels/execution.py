@@ -16,6 +16,7 @@ import nbformat
 from nbclient import NotebookClient
 from nbclient.exceptions import DeadKernelError
 
+from dispatchlab.checking.report import RECEIPT_TYPE
 from dispatchlab.errors import InputError
 from dispatchlab_grader.kernels import limits
 from dispatchlab_grader.kernels.launcher import Launcher
@@ -41,6 +42,10 @@ class Job:
     incident: str | None = None
 
 
+def _is_ours(data: object) -> bool:
+    return isinstance(data, dict) and RECEIPT_TYPE in data
+
+
 class _Client(NotebookClient):
     received = 0
 
@@ -53,6 +58,11 @@ class _Client(NotebookClient):
             is_full = len(cell.outputs) >= _MAX_OUTPUTS or self.received > _MAX_CELL_CHARACTERS
             if is_full and (kind != "error" or len(cell.outputs) > _MAX_OUTPUTS):
                 return None
+        if kind == "display_data" and _is_ours(msg["content"].get("data")):
+            # Most outputs are receipts. They are never saved, so they need no slow validation.
+            return cell.outputs.append(
+                nbformat.NotebookNode(output_type=kind, data=msg["content"]["data"])
+            )
         return super().process_message(msg, cell, cell_index)
 
 
@@ -92,7 +102,9 @@ class _Kernel:
         source = f"{_GUARD}.before_check()\n{job.source}" if job.is_check else job.source
         cell = nbformat.NotebookNode(cell_type="code", source=source, metadata={}, outputs=[])
         self._client.received = 0
-        running = asyncio.ensure_future(self._client.async_execute_cell(cell, 0))
+        running = asyncio.ensure_future(
+            self._client.async_execute_cell(cell, 0, store_history=False)
+        )
         is_fit, incident = await self._watch(running, seconds)
         if not running.done():
             running.cancel()

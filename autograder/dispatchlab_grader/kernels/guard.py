@@ -94,18 +94,18 @@ def _no_installs(line: str) -> None:
 
 
 def _cap_output(shell: Any, stream: Any) -> None:
-    write, written = stream.write, 0
+    written = 0
 
     def capped(text: str) -> int:
         nonlocal written
         if written < CELL_OUTPUT_CHARACTERS:
-            write(text[: CELL_OUTPUT_CHARACTERS - written])
+            type(stream).write(stream, text[: CELL_OUTPUT_CHARACTERS - written])
         written += len(text)
         return len(text)
 
     def new_cell(info: object) -> None:
         nonlocal written
-        written = 0
+        # IPython swaps `write` for each cell, so the cap must be put back for each.
+        written, stream.write = 0, capped
 
-    stream.write = capped
     shell.events.register("pre_run_cell", new_cell)

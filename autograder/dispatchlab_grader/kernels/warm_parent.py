@@ -32,6 +32,8 @@ def main() -> None:
     calls = sandbox.call_filter()
     gc.collect()
     gc.freeze()
+    # A kernel lives for about a second, so it need not look for garbage often.
+    gc.set_threshold(50_000)
     kernels: set[int] = set()
     # When the grader ends, however it ends, this pipe closes.
     try:

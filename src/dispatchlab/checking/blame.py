@@ -1,9 +1,11 @@
 """Describes a crash or a hang in terms of the learner's own lines."""
 
+import linecache
 import sysconfig
 import traceback
-from collections.abc import Sequence
+from collections.abc import Iterable
 from pathlib import Path
+from types import FrameType
 
 from dispatchlab.checking.deadline import Run
 
@@ -32,7 +34,7 @@ def describe_error(error: BaseException) -> str:
     except Exception:
         text = ""
     summary = type(error).__name__ + (f": {text[:500]}" if text else "")
-    return summary + _line_in(traceback.extract_tb(error.__traceback__))
+    return summary + _line_in(traceback.walk_tb(error.__traceback__))
 
 
 def describe_failure(run: Run) -> str:
@@ -48,8 +50,11 @@ def describe_failure(run: Run) -> str:
     return "The run ended with " + describe_error(run.error)
 
 
-def _line_in(frames: Sequence[traceback.FrameSummary]) -> str:
-    for frame in reversed(frames):
-        if not frame.filename.startswith(_NOT_THE_LEARNERS):
-            return f"\nIn {frame.name}, line {frame.lineno}: {frame.line or ''}".rstrip(": ")
+def _line_in(frames: Iterable[tuple[FrameType, int]]) -> str:
+    """The innermost line that the learner wrote."""
+    for frame, number in reversed(list(frames)):
+        code = frame.f_code
+        if not code.co_filename.startswith(_NOT_THE_LEARNERS):
+            line = linecache.getline(code.co_filename, number or 0).strip()
+            return f"\nIn {code.co_name}, line {number}: {line}".rstrip(": ")
     return ""

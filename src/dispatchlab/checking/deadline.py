@@ -13,6 +13,7 @@ import time
 import traceback
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from types import FrameType
 from typing import Any
 
 DEFAULT_SECONDS = 2.5
@@ -36,7 +37,7 @@ class _Park(BaseException):
 class Run:
     value: Any = None
     error: BaseException | None = None
-    stuck_at: traceback.StackSummary | None = None
+    stuck_at: list[tuple[FrameType, int]] | None = None
 
 
 def run_with_deadline(job: Callable[[], object], seconds: float = DEFAULT_SECONDS) -> Run:
@@ -63,7 +64,7 @@ async def _awaited(value: Awaitable[object]) -> object:
     return await value
 
 
-def _wait(thread: threading.Thread, seconds: float) -> traceback.StackSummary | None:
+def _wait(thread: threading.Thread, seconds: float) -> list[tuple[FrameType, int]] | None:
     used = 0.0
     while True:
         processor, wall = time.process_time(), time.monotonic()
@@ -76,7 +77,7 @@ def _wait(thread: threading.Thread, seconds: float) -> traceback.StackSummary | 
         files = (f.f_code.co_filename for f, _ in traceback.walk_stack(frame))
         used += spent / 20 if any("importlib._bootstrap" in name for name in files) else spent
         if used > seconds:
-            return traceback.extract_stack(frame)
+            return list(traceback.walk_stack(frame))[::-1]
 
 
 def _stop(thread: threading.Thread) -> None:

@@ -1,9 +1,12 @@
-"""Runs a class of tests against many versions of one function, in a single pytest session."""
+"""Runs a class of tests against many versions of one function, in a single pytest session.
+
+Starting pytest takes longer than most suites, so the session is kept for the next check.
+"""
 
 import asyncio
 import inspect
+import itertools
 import os
-import tempfile
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,16 +14,19 @@ from types import ModuleType
 from typing import Any
 
 import pytest
+from _pytest.config import _prepareconfig
 
 from dispatchlab.checking.blame import describe_error, is_starter
 
+_SETTINGS = Path(__file__).with_name("session.ini")
 _UNUSED_PLUGINS = (
     "cacheprovider", "debugging", "doctest", "faulthandler", "junitxml", "legacypath", "pastebin",
     "setuponly", "setupplan", "stepwise", "subtests", "terminal", "terminalprogress",
-    "threadexception", "unraisableexception",
+    "threadexception", "unraisableexception", "warnings",
 )  # fmt: skip
-_FINISHED = (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED, pytest.ExitCode.NO_TESTS_COLLECTED)
 _current: list[Callable[..., Any]] = []
+_idle: list["_Runner"] = []
+_serials = itertools.count()
 
 
 @dataclass
@@ -47,20 +53,14 @@ def run_session(
     results: Results,
     thorough: bool,
 ) -> None:
-    plugin = _Session(_module(tests, subject), versions, order, results, thorough)
-    options = ["--noconftest", "--disable-plugin-autoload", "--assert=plain", "--capture=sys"]
-    options += [f"-pno:{name}" for name in _UNUSED_PLUGINS]
-    users_options = os.environ.pop("PYTEST_ADDOPTS", None)
-    try:
-        with tempfile.TemporaryDirectory() as folder:
-            settings = Path(folder, "pytest.ini")
-            settings.touch()
-            code = pytest.main([*options, "-c", str(settings), folder], plugins=[plugin])
-    finally:
-        if users_options is not None:
-            os.environ["PYTEST_ADDOPTS"] = users_options
-    if code not in _FINISHED:
-        results.problem = results.problem or f"pytest did not finish. Its exit code was {code}."
+    runner = _idle.pop() if _idle else _Runner()
+    runner.results = results
+    items = runner.collect(_module(tests, subject))
+    for number in order:
+        _current[:] = [versions[number]]
+        runner.run(items, number, stop_at_a_failure=not thorough)
+    # Not reached if the run was stopped, so a session in an unknown state is never used again.
+    _idle.append(runner)
 
 
 def _stand_in(name: str) -> Callable[..., Any]:
@@ -77,7 +77,7 @@ def _stand_in(name: str) -> Callable[..., Any]:
 def _module(tests: type, subject: str) -> ModuleType:
     """The class, with the fixtures that stand beside it in the notebook."""
 
-    @pytest.fixture(name=subject)
+    @pytest.fixture(name=subject, scope="class")
     def version_under_test() -> Callable[..., Any]:
         return _stand_in(subject)
 
@@ -92,50 +92,53 @@ def _module(tests: type, subject: str) -> ModuleType:
 
 
 class _InMemory(pytest.Module):
+    held: ModuleType
+
     def _getobj(self) -> ModuleType:
-        module: ModuleType = self.config.stash[_MODULE]
-        return module
+        return self.held
 
 
-_MODULE = pytest.StashKey[ModuleType]()
+class _Runner:
+    """A started pytest session, and the plugin that listens to it."""
 
+    def __init__(self) -> None:
+        self.results = Results()
+        self._version = 0
+        options = ["--noconftest", "--disable-plugin-autoload", "--assert=plain", "--capture=no"]
+        options += ["-c", str(_SETTINGS), *(f"-pno:{name}" for name in _UNUSED_PLUGINS)]
+        users_options = os.environ.pop("PYTEST_ADDOPTS", None)
+        try:
+            config = _prepareconfig([*options, str(_SETTINGS.parent)], [self])
+        finally:
+            if users_options is not None:
+                os.environ["PYTEST_ADDOPTS"] = users_options
+        self._session = pytest.Session.from_config(config)
+        config._do_configure()
+        config.hook.pytest_sessionstart(session=self._session)
 
-@dataclass(eq=False)
-class _Session:
-    module: ModuleType
-    versions: Sequence[Callable[..., Any]]
-    order: Sequence[int]
-    results: Results
-    thorough: bool
-    number: int = 0
+    def collect(self, module: ModuleType) -> list[pytest.Item]:
+        # A name of its own keeps an earlier check's fixtures out of sight.
+        path = _SETTINGS.with_name(f"your_tests_{next(_serials)}.py")
+        root = _InMemory.from_parent(self._session, path=path)
+        root.held = module
+        return list(self._session.genitems(root))
 
-    def pytest_collection(self, session: pytest.Session) -> bool:
-        session.config.stash[_MODULE] = self.module
-        root = _InMemory.from_parent(session, path=session.config.rootpath / "your_tests.py")
-        session.items = list(session.genitems(root))
-        session.testscollected = len(session.items)
-        return True
+    def run(self, items: list[pytest.Item], version: int, *, stop_at_a_failure: bool) -> None:
+        """The whole suite on one version. No fixture outlives it."""
+        self._version = version
+        for item, following in zip(items, [*items[1:], None], strict=False):
+            # An item keeps its instance of the class, and with it what the last run stored.
+            vars(item).pop("_instance", None)
+            item._obj = None  # type: ignore[attr-defined]
+            item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
+            if stop_at_a_failure and self.results.outcomes[item.name][version]:
+                self._session._setupstate.teardown_exact(None)
+                return
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
             lines = report.longreprtext.strip().splitlines()[-4:]
             self.results.problem = "pytest could not collect your tests:\n" + "\n".join(lines)
-
-    def pytest_runtestloop(self, session: pytest.Session) -> bool:
-        """Run the whole suite once for each version, so that no fixture outlives its version."""
-        for number in self.order:
-            _current[:] = [self.versions[number]]
-            self.number = number
-            items = session.items
-            for item, following in zip(items, [*items[1:], None], strict=False):
-                # An item keeps its instance of the class, and with it what the last run stored.
-                vars(item).pop("_instance", None)
-                item._obj = None  # type: ignore[attr-defined]
-                item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
-                if not self.thorough and self.results.failures(number):
-                    session._setupstate.teardown_exact(None)
-                    break
-        return True
 
     def pytest_pyfunc_call(self, pyfuncitem: pytest.Function) -> bool | None:
         if not inspect.iscoroutinefunction(pyfuncitem.obj):
@@ -154,8 +157,8 @@ class _Session:
         report = yield
         row = self.results.outcomes.setdefault(item.name, {})
         if report.failed:
-            row[self.number] = row.get(self.number) or _reason(error)
-        row.setdefault(self.number, None)
+            row[self._version] = row.get(self._version) or _reason(error)
+        row.setdefault(self._version, None)
         if is_starter(error):
             self.results.starters.add(item.name)
         return report

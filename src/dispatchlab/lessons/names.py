@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-_DEFINITION = re.compile(r"^(?:async\s+def|def|class)\s+(\w+)", re.MULTILINE)
+DEFINITION = re.compile(r"^(?:async\s+def|def|class)\s+(\w+)", re.MULTILINE)
 _MAGIC = re.compile(r"^([ \t]*)[%!].*", re.MULTILINE)
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _EXPRESSION_SCOPES = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
@@ -24,7 +24,7 @@ def names_in(source: str) -> Names:
         tree = ast.parse(_MAGIC.sub(r"\1pass", source))
         return Names(frozenset(_bound(tree)), frozenset(_needed(tree)))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return Names(frozenset(_DEFINITION.findall(source)), frozenset(re.findall(r"\w+", source)))
+        return Names(frozenset(DEFINITION.findall(source)), frozenset(re.findall(r"\w+", source)))
 
 
 def _bound(scope: ast.AST) -> Iterator[str]:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from dispatchlab.errors import InputError
 from dispatchlab.lessons.cells import checked_by, digest, grade_id, metadata_of, role_of, source_of
-from dispatchlab.lessons.names import names_in
+from dispatchlab.lessons.names import DEFINITION
 from dispatchlab.transcript import JsonObject
 
 MAX_NOTEBOOK_BYTES = 50 * 2**20
@@ -48,8 +48,8 @@ class Recogniser:
 
     def lesson_of(self, notebook: JsonObject) -> str | None:
         found = _marks(notebook)
-        for cell in notebook["cells"]:
-            found |= {f"defines {name}" for name in names_in(source_of(cell)).bound}
+        code = "\n".join(map(source_of, notebook["cells"]))
+        found |= {f"defines {name}" for name in DEFINITION.findall(code)}
         scores = sorted(((len(found & m), name) for name, m in self._marks.items()), reverse=True)
         if scores and scores[0][0] > max([0, *(score for score, _ in scores[1:])]):
             return scores[0][1]
