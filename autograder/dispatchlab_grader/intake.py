@@ -14,6 +14,7 @@ from dispatchlab.archives import Archive
 from dispatchlab.errors import InputError
 from dispatchlab.lessons import bundle
 from dispatchlab.lessons.assembly import assemble
+from dispatchlab.lessons.material import INDEX
 from dispatchlab.lessons.reading import MAX_NOTEBOOK_BYTES, Recogniser, parse_notebook
 from dispatchlab.transcript import JsonObject
 from dispatchlab_grader import layouts
@@ -138,6 +139,7 @@ class Intake:
         for submission in found:
             by_lesson[submission.lesson].append(submission)
         unknown = by_lesson.pop("", []) if any(s.lesson for s in found) else []
+        unknown = [other for other in unknown if not other.path.endswith(f"/{INDEX}")]
         for versions in by_lesson.values():
             ranked = sorted(versions, key=self._rank) if len(versions) > 1 else versions
             *others, chosen = ranked

@@ -1,10 +1,12 @@
 """Turns one notebook into marks, an autograded copy, and the reasons behind the marks."""
 
+import contextlib
 import re
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import asdict, dataclass, field
+from typing import Any, TypeVar
 
 import nbformat
+from pydantic import TypeAdapter, ValidationError
 
 from dispatchlab.checking.report import RECEIPT_TYPE
 from dispatchlab.lessons.assembly import Assembly, Piece, assemble
@@ -19,6 +21,26 @@ _SUSPICIOUS = re.compile(
     r"|vnd\.dispatchlab|set_custom_exc|showtraceback|(?:input|ast)_transformers"
 )
 _SLOW_IMPORTS = ("anthropic", "mcp", "dispatchlab.evals")
+
+
+T = TypeVar("T")
+
+
+@dataclass
+class _Breach:
+    title: str
+    message: str
+
+
+@dataclass
+class _Receipt:
+    status: str
+    breaches: list[_Breach]
+    steps: list[JsonObject]
+
+
+_RECEIPT = TypeAdapter(_Receipt)
+_NAMES = TypeAdapter(list[str])
 
 
 @dataclass
@@ -79,10 +101,8 @@ async def mark(
         ]
         where = f"The cell {piece.grade_id}" if piece.grade_id else "A cell that the student added"
         flags += [f"{where} was stopped. {job.incident}"] if job.incident else []
-        for names in _published(job, TAMPERING_TYPE):
-            flags.append(
-                f"The student's code replaced {', '.join(map(str, names))}. That was undone."
-            )
+        for names in _published(job, TAMPERING_TYPE, _NAMES):
+            flags.append(f"The student's code replaced {', '.join(names)}. That was undone.")
         if errors := [o for o in job.outputs if o.output_type == "error"]:
             problems[piece.grade_id] = f"{errors[-1].ename}: {errors[-1].evalue}"[:1000]
     marks = [
@@ -110,8 +130,13 @@ def _encodable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def _published(job: Job, kind: str) -> list[Any]:
-    return [output.data[kind] for output in job.outputs if kind in output.get("data", ())]
+def _published(job: Job, kind: str, shape: TypeAdapter[T]) -> list[T]:
+    """A student's code can publish anything, so what has the wrong shape is left out."""
+    found = []
+    for output in job.outputs:
+        with contextlib.suppress(KeyError, ValidationError):
+            found.append(shape.validate_python(output["data"][kind]))
+    return found
 
 
 def _suspicions(assembly: Assembly) -> list[str]:
@@ -129,21 +154,22 @@ def _mark(
         score = None if piece.is_attempted else 0.0
         return Mark(piece.grade_id, piece.grade_id, score, most, piece.is_attempted)
     exercise, _ = checked_by(cell) or (piece.grade_id, "")
-    receipts = [r for r in _published(job, RECEIPT_TYPE) if isinstance(r, dict)]
+    receipts = _published(job, RECEIPT_TYPE, _RECEIPT)
     try:
         score = 0.0 if job.incident else determine_grade(cell)[0]
     except (KeyError, ValueError):
         score = 0.0
     # A cell that shows no error has not passed unless each of its checks says so.
     expected = len(re.findall(r"^check\(", cell.source, re.MULTILINE))
-    if [receipt.get("status") for receipt in receipts] != ["right"] * expected:
+    if [receipt.status for receipt in receipts] != ["right"] * expected:
         score = 0.0
-    is_starter = any(receipt.get("status") == "not attempted" for receipt in receipts)
+    is_starter = any(receipt.status == "not attempted" for receipt in receipts)
     attempted = bool(score) or (exercise in assembly.attempted and not is_starter)
     result = Mark(piece.grade_id, exercise, score, most, attempted)
     if attempted and score != most:
-        last = receipts[-1] if receipts else {}
-        result.breaches, result.steps = list(last.get("breaches", [])), last.get("steps", [])
+        for receipt in receipts[-1:]:
+            result.breaches = [asdict(breach) for breach in receipt.breaches]
+            result.steps = receipt.steps
         if exercise in problems and not result.breaches:
             result.breaches = [{"title": "The answer's cell runs", "message": problems[exercise]}]
         elif not result.breaches:

@@ -11,6 +11,7 @@ from dispatchlab.documents import write_atomically
 from dispatchlab.errors import InputError
 
 MAX_SHEET_BYTES = 20 * 2**20
+_ASSIGNMENT_ID = re.compile(r"[(（]\d+[)）]\s*$")
 _DELIMITERS = ",;\t"
 # Moodle writes its headings in the instructor's language.
 _GRADE = ("grade", "bewertung", "note", "calificación", "valutazione", "cijfer", "nota")
@@ -69,7 +70,10 @@ class _Sheet:
         self.header, *rows = [line for line in lines if any(map(str.strip, line))] or [[]]
         self.rows = [row + [""] * (len(self.header) - len(row)) for row in rows]
         if long := next((row for row in self.rows if any(row[len(self.header) :])), None):
-            raise InputError(f"{path}: the row of {long[0]!r} has more cells than the first line.")
+            raise InputError(
+                f"{path}: the row of {long[0]!r} has more cells than the first line, "
+                "which must hold the headings. Delete any line above them."
+            )
 
     def column(self, *headings: str) -> int | None:
         plain = [heading.strip().casefold() for heading in self.header]
@@ -115,14 +119,14 @@ class CanvasSheet(_Sheet):
 
     def _column_for(self, lesson: str) -> int:
         def letters(title: str) -> str:
-            return re.sub(r"[\W_]", "", re.sub(r"\(\d+\)\s*$", "", title)).casefold()
+            return re.sub(r"[\W_]", "", _ASSIGNMENT_ID.sub("", title)).casefold()
 
         titles = [letters(title) for title in self.header]
         found = [n for n, title in enumerate(titles) if title == letters(lesson)]
         found = found or [
             n
             for n, title in enumerate(titles)
-            if letters(lesson) in title and re.search(r"\(\d+\)\s*$", self.header[n])
+            if letters(lesson) in title and _ASSIGNMENT_ID.search(self.header[n])
         ]
         if len(found) > 1:
             raise InputError(

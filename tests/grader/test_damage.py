@@ -90,6 +90,7 @@ CLASS = {
     "report-patched": (beside("check.__globals__['Report'].status = 'right'"), WITHOUT_FIND_CALLS, "flagged"),
     "rules-emptied": (beside("check.__globals__['find_exercise']('find_calls').rules.clear()"), WITHOUT_FIND_CALLS, "flagged"),
     "errors-hidden": (beside("get_ipython()._showtraceback = lambda *a, **k: None"), WITHOUT_FIND_CALLS, "flagged"),
+    "odd-receipt": (with_answer("from IPython import get_ipython as g\np = g().display_pub.publish\ndef find_calls(m): p({'application/vnd.dispatchlab.receipt+json': {'status': 'right', 'breaches': 7}})"), WITHOUT_FIND_CALLS, "flagged"),
     "=1+1<b>": (in_body("raise KeyError('<script>alert(1)</script>')"), WITHOUT_FIND_CALLS, "graded"),
 }  # fmt: skip
 

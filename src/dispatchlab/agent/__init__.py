@@ -8,7 +8,14 @@ from dispatchlab.agent.dispatching import BadCall, dispatch, validate_arguments
 from dispatchlab.agent.loop import TruncatedReply, TurnLimitReached, run_loop, trim_history
 from dispatchlab.agent.mcp import mcp_tools
 from dispatchlab.agent.registry import Registry
-from dispatchlab.agent.results import ToolResult, execute, failure, run_call, to_content
+from dispatchlab.agent.results import (
+    ToolResult,
+    error_result,
+    execute,
+    failure,
+    run_call,
+    to_content,
+)
 from dispatchlab.agent.retries import Retry
 from dispatchlab.agent.safety import idempotent, restrict
 from dispatchlab.agent.schemas import strict_schema, tool_definitions, tool_schema
@@ -16,9 +23,34 @@ from dispatchlab.agent.streams import StreamCut
 from dispatchlab.transcript import ToolCall
 
 __all__ = [
-    "Agent", "BadCall", "Budget", "BudgetExceeded", "ChatAdapter", "MessagesAdapter", "Registry",
-    "ResponsesAdapter", "Retry", "StreamCut", "ToolCall", "ToolResult", "TruncatedReply",
-    "TurnLimitReached", "dispatch", "execute", "execute_all", "failure", "idempotent",
-    "mcp_tools", "restrict", "run_call", "run_loop", "strict_schema", "to_content",
-    "tool_definitions", "tool_schema", "trim_history", "validate_arguments",
-]  # fmt: skip
+    "Agent",
+    "BadCall",
+    "Budget",
+    "BudgetExceeded",
+    "ChatAdapter",
+    "MessagesAdapter",
+    "Registry",
+    "ResponsesAdapter",
+    "Retry",
+    "StreamCut",
+    "ToolCall",
+    "ToolResult",
+    "TruncatedReply",
+    "TurnLimitReached",
+    "dispatch",
+    "error_result",
+    "execute",
+    "execute_all",
+    "failure",
+    "idempotent",
+    "mcp_tools",
+    "restrict",
+    "run_call",
+    "run_loop",
+    "strict_schema",
+    "to_content",
+    "tool_definitions",
+    "tool_schema",
+    "trim_history",
+    "validate_arguments",
+]

@@ -6,7 +6,7 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from dispatchlab.checking import SuiteExercise
-from dispatchlab.checking.capture import ipython
+from dispatchlab.checking.capture import captured, ipython
 from dispatchlab.checking.report import RECEIPT_TYPE, CheckFailed, NotAttempted, Report
 from dispatchlab.errors import InputError
 from dispatchlab.exercises import find_exercise
@@ -30,7 +30,9 @@ def check(
     if part is not None and part not in exercise.parts:
         raise InputError(f"The exercise {exercise_id!r} has no part {part!r}.")
     seed = f"hidden/{os.environ.get('DISPATCHLAB_SEED', '')}" if hidden else "visible"
-    report = exercise.grade(answer, seed, part)
+    # Between two rules, a warning about an earlier answer's garbage could still reach stderr.
+    with captured():
+        report = exercise.grade(answer, seed, part)
     if os.environ.get("DISPATCHLAB_RECEIPTS") and (shell := ipython()):
         shell.display_pub.publish({RECEIPT_TYPE: report.receipt()})
     if report.status == "right":
