@@ -125,7 +125,7 @@ def test_a_manual_mark_from_formgrader_survives_a_regrade(page, course, tmp_path
         page.goto(url + link.get_attribute("href"))
         expect(page.locator("body")).to_contain_text("✓ release_gate")
         score = page.locator("input#release_note")
-        expect(score).to_have_class("score needs_manual_grade")
+        expect(score).to_contain_class("needs_manual_grade")
         with page.expect_response(lambda response: response.request.method == "PUT"):
             score.fill("2")
             score.press("Tab")

@@ -73,7 +73,8 @@ def test_repo2docker_accepts_the_repository(tmp_path):
     options = ("--no-build", "--user-id", "1000", "--user-name", "jovyan")
     dockerfile = run(sys.executable, "-m", "repo2docker", *options, tmp_path)
     assert all(
-        part in dockerfile for part in ("py-3.11", "binder/requirements.txt", "binder/postBuild")
+        part in dockerfile
+        for part in ("py-2d3-2e11", "binder/requirements.txt", "binder/postBuild")
     )
 
 

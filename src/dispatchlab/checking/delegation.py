@@ -1,6 +1,7 @@
 """Notices an answer that hands its job to the course's own version of the same exercise."""
 
 import contextlib
+import inspect
 from collections.abc import Iterator, Sequence
 from contextvars import ContextVar
 from types import CodeType
@@ -25,6 +26,12 @@ def _tripwire(*args: object, **kwargs: object) -> None:
     trip()
 
 
+async def _async_tripwire(*args: object, **kwargs: object) -> None:
+    from dispatchlab.checking.delegation import trip
+
+    trip()
+
+
 @contextlib.contextmanager
 def forbidden(functions: Sequence[Any]) -> Iterator[list[bool]]:
     """Swaps each function's code, which catches a call however the function was imported."""
@@ -32,7 +39,8 @@ def forbidden(functions: Sequence[Any]) -> Iterator[list[bool]]:
     tripped: list[bool] = []
     token = _tripped.set(tripped)
     for function, code in zip(functions, originals, strict=True):
-        function.__code__ = _tripwire.__code__.replace(co_freevars=code.co_freevars)
+        wire = _async_tripwire if inspect.iscoroutinefunction(function) else _tripwire
+        function.__code__ = wire.__code__.replace(co_freevars=code.co_freevars)
     try:
         yield tripped
     finally:
