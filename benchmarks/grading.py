@@ -1,4 +1,4 @@
-"""Times the class grader against stock nbgrader on one simulated class. Takes about 20 minutes.
+"""Times the class grader against stock nbgrader on one simulated class.
 
 python benchmarks/grading.py [stock] [scale]    with no argument, both
 """

@@ -1,5 +1,7 @@
 """What a learner and an instructor do, in real JupyterLab."""
 
+import re
+
 import nbformat
 import pytest
 from playwright.sync_api import expect
@@ -104,6 +106,9 @@ def test_each_widget_works_by_keyboard_and_passes_axe(
         expect(model).to_contain_text("not valid JSON")
         predict.get_by_role("button", name="The API rejects").press("Space")
         expect(predict).to_contain_text("The offending message")
+        first_column = board.locator(".dl-board .widget-label", has_text=re.compile("."))
+        expect(first_column).to_have_count(11)
+        assert len({label.bounding_box()["x"] for label in first_column.all()}) == 1
         board.get_by_role("button", name="✗").first.press("Enter")
         expect(board).to_contain_text("The reply says")
         verdict.get_by_role("slider", name="Cases").press("End")

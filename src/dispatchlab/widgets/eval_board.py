@@ -110,7 +110,7 @@ class EvalBoard(View):
 
         def heading(text: str, span: int = 1) -> Any:
             html = self._render("heading", text=text)
-            return ipywidgets.HTML(html, layout={"grid_column": f"span {span}"})
+            return ipywidgets.HTML(html, layout={"grid_area": f"auto / span {span}"})
 
         grid = [heading(""), *(heading(run.name, len(CHECKS)) for run in self._runs)]
         grid += [heading("Case"), *(heading(name) for _ in self._runs for name in CHECKS.values())]

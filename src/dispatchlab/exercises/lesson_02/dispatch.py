@@ -189,6 +189,8 @@ def not_an_object(dispatch: Any, rng: Random, arguments: str) -> None:
 
 @exercise.rule("Refuses keys that do not fit", part="refusals", cases=_MISFITS)
 def misfit(dispatch: Any, rng: Random, case: tuple[str, str]) -> None:
+    fitting = _Bench(rng).send(dispatch, ORDER, json.dumps({"order_id": word(rng)}))
+    fitting.returned("These keys do fit. Refuse only those that do not.")
     _Bench(rng).must_refuse(dispatch, *case, "Can you test the keys without calling the tool?")
 
 
