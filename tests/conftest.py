@@ -2,6 +2,7 @@ import os
 import shutil
 
 import pytest
+from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
 from support.commands import dispatchlab
@@ -22,7 +23,9 @@ def blank_course(tmp_path_factory):
     """Made once for all workers. Copy it before use."""
     base = tmp_path_factory.getbasetemp()
     folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "blank-course"
-    dispatchlab("course", folder, "--seed", "private")
+    with FileLock(folder.with_suffix(".lock")):
+        if not folder.exists():
+            dispatchlab("course", folder, "--seed", "private")
     return folder
 
 
