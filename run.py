@@ -65,6 +65,7 @@ def main(arguments):
     if not arguments or (arguments[0].startswith("-") and arguments[0] != "--help"):
         arguments.insert(0, "start")
     set_up("requirements-dev.txt" if arguments[0] in ("test", "build") else "requirements.txt")
+    os.environ["PATH"] = os.path.dirname(PYTHON) + os.pathsep + os.environ.get("PATH", "")
     command = [PYTHON, "-m", "dispatchlab"]
     if arguments[0] == "test":
         os.chdir(ROOT)

@@ -25,7 +25,8 @@ def blank_course(tmp_path_factory):
     folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "blank-course"
     with FileLock(folder.with_suffix(".lock")):
         if not folder.exists():
-            dispatchlab("course", folder, "--seed", "private")
+            not_activated = {**os.environ, "PATH": os.defpath}
+            dispatchlab("course", folder, "--seed", "private", env=not_activated)
     return folder
 
 

@@ -1,7 +1,9 @@
 """The `dispatchlab` command. Each subcommand imports what it needs when it runs."""
 
 import io
+import os
 import sys
+import sysconfig
 
 import typer
 
@@ -22,6 +24,8 @@ def main() -> None:
     # A terminal or pipe with a narrow encoding must not fail on a tick or an accent.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
+    # nbgrader runs `alembic`, and notebooks run `dispatchlab`, though no environment is activated.
+    os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
     try:
         app()
     except InputError as error:

@@ -50,7 +50,6 @@ def start(context: typer.Context) -> None:
     command = [sys.executable, "-m", "jupyterlab", f"--ServerApp.root_dir={folder.resolve()}"]
     command += [f"--LabApp.default_url=/lab/tree/{INDEX}", *options]
     os.environ["PYTHONSTARTUP"] = startup.__file__
-    os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
     sys.stdout.flush()
     if os.name == "posix":
         os.execv(sys.executable, command)
