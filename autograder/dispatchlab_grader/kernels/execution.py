@@ -13,6 +13,7 @@ from queue import Empty
 from typing import Any
 
 import nbformat
+from jupyter_client.session import json_unpacker
 from nbclient import NotebookClient
 from nbclient.exceptions import DeadKernelError
 
@@ -46,6 +47,14 @@ def _is_ours(data: object) -> bool:
     return isinstance(data, dict) and RECEIPT_TYPE in data
 
 
+def _without_date(packed: bytes) -> Any:
+    """Parsing each header's date is a third of the cost of a message, and none is used."""
+    part = json_unpacker(packed)
+    if "msg_id" in part:
+        part.pop("date", None)
+    return part
+
+
 class _Client(NotebookClient):
     received = 0
 
@@ -58,11 +67,12 @@ class _Client(NotebookClient):
             is_full = len(cell.outputs) >= _MAX_OUTPUTS or self.received > _MAX_CELL_CHARACTERS
             if is_full and (kind != "error" or len(cell.outputs) > _MAX_OUTPUTS):
                 return None
-        if kind == "display_data" and _is_ours(msg["content"].get("data")):
-            # Most outputs are receipts. They are never saved, so they need no slow validation.
-            return cell.outputs.append(
-                nbformat.NotebookNode(output_type=kind, data=msg["content"]["data"])
-            )
+        # Nearly all outputs are of two kinds whose shape is known, and validation is slow.
+        if kind == "display_data" and _is_ours(data := msg["content"].get("data")):
+            return cell.outputs.append(nbformat.NotebookNode(output_type=kind, data=data))
+        if kind == "stream" and not self.clear_before_next_output:
+            stream = {key: str(msg["content"].get(key)) for key in ("name", "text")}
+            return cell.outputs.append(nbformat.NotebookNode(output_type=kind, **stream))
         return super().process_message(msg, cell, cell_index)
 
 
@@ -80,6 +90,7 @@ class _Kernel:
         )  # fmt: skip
         self._client.kc = channels = self._manager.client(context=self._manager.context)
         channels.allow_stdin = False
+        channels.session.unpack = _without_date
         channels.start_channels(stdin=False, hb=False, control=False)
         await self._until_listening(channels)
         opening = Job(f"{_GUARD}.start({seed!r}, {json.dumps(exercises)!r})", is_check=False)

@@ -154,6 +154,7 @@ def launching(
         settings = {
             "exercises": sorted(exercises),
             "imports": sorted(imports),
+            "folder": name,
             "private": [str(path) for path in (*private, folder)],
         }
         parent = WarmParent(folder, settings) if CAN_FORK else None

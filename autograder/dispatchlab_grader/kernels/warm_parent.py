@@ -9,6 +9,7 @@ import gc
 import importlib
 import json
 import os
+import shutil
 import signal
 import sys
 import tempfile
@@ -21,6 +22,7 @@ from dispatchlab_grader.kernels import guard, sandbox
 _IMPORTS = (
     "ipykernel.kernelapp", "ipykernel.ipkernel", "ipykernel.debugger", "ipykernel.comm",
     "IPython.core.completerlib", "IPython.extensions.storemagic", "tornado.platform.asyncio",
+    "IPython.core.oinspect", "IPython.core.debugger", "faulthandler", "importlib.readers",
     "dispatchlab.agent", "dispatchlab.shop", "dispatchlab.sim",
 )  # fmt: skip
 
@@ -49,6 +51,7 @@ def main() -> None:
     finally:
         for pid in kernels:
             _end(pid)
+        shutil.rmtree(settings["folder"], ignore_errors=True)
         os._exit(0)
 
 
@@ -75,7 +78,11 @@ def _warm_up(exercises: list[str], imports: list[str]) -> None:
             pass
 
     script: list[Any] = [call("look_up_order", {"order_id": "1042"}), "Done."]
-    run_loop(Simulator(script).openai(), [{"role": "user", "content": "Hi"}], Shop().tools)
+    question = [{"role": "user", "content": "Hi"}]
+    run_loop(Simulator(script).openai(), list(question), Shop().tools)
+    if "anthropic" in imports:
+        claude = Simulator(script).anthropic()
+        claude.messages.create(model="simulated", max_tokens=9, messages=question)
     SuiteExercise("", [], "", "subject", [len], [Bug("", "", "", len)]).grade(Tests, "")
     guard.remember(exercises)
 
