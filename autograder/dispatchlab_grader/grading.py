@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from dispatchlab.documents import write_atomically
+from dispatchlab.errors import InputError
 from dispatchlab.exercises import rules_digest
 from dispatchlab.lessons.material import ROOT, lesson_path
 from dispatchlab.lessons.reading import parse_notebook
@@ -91,7 +92,15 @@ class Grading:
         if submission.problem:
             return Record(*key, "unreadable", [submission.problem, *submission.notes])
         raw, lesson = submission.read(), self.lessons[submission.lesson]
-        marked = await mark(parse_notebook(raw), lesson, launcher, self._seed, self._cell_seconds)
+        try:
+            notebook = parse_notebook(raw)
+            marked = await mark(notebook, lesson, launcher, self._seed, self._cell_seconds)
+        except (InputError, OSError):
+            raise
+        except Exception as error:
+            # With no fingerprint, it is tried again on the next run.
+            why = f"{submission.path}: the grader failed on it, with {error!r:.300}."
+            return Record(submission.student, submission.lesson, "", "unreadable", [why])
         self._keep(submission, raw, marked)
         status: Status = "repaired" if marked.repairs else "graded"
         status = "flagged" if marked.flags or submission.needs_a_look else status

@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from typing import Any, TypeVar
 
@@ -12,7 +13,8 @@ from dispatchlab.checking.report import RECEIPT_TYPE
 from dispatchlab.lessons.assembly import Assembly, Piece, assemble
 from dispatchlab.lessons.cells import checked_by, grade_id, metadata_of, role_of, source_of
 from dispatchlab.transcript import JsonObject
-from dispatchlab_grader.kernels.execution import Job, execute
+from dispatchlab_grader.bystanders import Bystanders
+from dispatchlab_grader.kernels.execution import Job, Runner
 from dispatchlab_grader.kernels.guard import TAMPERING_TYPE
 from dispatchlab_grader.kernels.launcher import Launcher
 
@@ -89,10 +91,9 @@ async def mark(
     assembly = assemble(submitted, lesson.release)
     masters = {grade_id(cell): cell for cell in lesson.source["cells"]}
     cells = {p: _cell(p, masters, n) for n, p in enumerate(assembly.pieces)}
-    jobs = {p: Job(cells[p].source, p.kind == "check") for p in assembly.pieces if p.runs}
-    await execute(list(jobs.values()), launcher, seed, lesson.exercises, cell_seconds)
-
-    flags, problems = _suspicions(assembly), {}
+    runner = Runner(launcher, seed, lesson.exercises, cell_seconds)
+    jobs, rescues = await _run(assembly, cells, runner)
+    flags, problems = [*_suspicions(assembly), *rescues], {}
     for count, (piece, job) in enumerate(jobs.items(), start=1):
         cells[piece].execution_count = count
         ours = (RECEIPT_TYPE, TAMPERING_TYPE)
@@ -105,6 +106,8 @@ async def mark(
             flags.append(f"The student's code replaced {', '.join(names)}. That was undone.")
         if errors := [o for o in job.outputs if o.output_type == "error"]:
             problems[piece.grade_id] = f"{errors[-1].ename}: {errors[-1].evalue}"[:1000]
+            if piece.kind == "answer" and errors[-1].ename == "ModuleNotFoundError":
+                flags.append(f"{where} needs what is not installed. {errors[-1].evalue[:200]}.")
     marks = [
         _mark(piece, cells[piece], jobs.get(piece), assembly, problems)
         for piece in assembly.pieces
@@ -114,6 +117,38 @@ async def mark(
     notebook.cells = list(cells.values())
     answers = {p.grade_id: p.source for p in assembly.pieces if p.is_attempted}
     return Marked(notebook, marks, answers, assembly.repairs, list(dict.fromkeys(flags)))
+
+
+async def _run(
+    assembly: Assembly, cells: dict[Piece, Any], runner: Runner
+) -> tuple[dict[Piece, Job], list[str]]:
+    """The whole notebook, then by itself each exercise that another cell may have spoiled."""
+
+    def jobs_for(pieces: Iterable[Piece]) -> dict[Piece, Job]:
+        return {p: Job(cells[p].source, p.kind == "check") for p in pieces if p.runs}
+
+    jobs, bystanders, rescued = jobs_for(assembly.pieces), Bystanders(assembly), []
+    left = await runner.run(list(jobs.values()), lost_checks=2)
+    for exercise in (piece.grade_id for piece in assembly.pieces if piece.is_attempted):
+        failed = [p for p in bystanders.checks_of(exercise) if not _has_passed(jobs[p])]
+        unreached = [piece for piece in failed if jobs[piece] in left]
+        if unreached or (failed and bystanders.could_disturb(exercise)):
+            alone = jobs_for(bystanders.needed_by(exercise))
+            await runner.run(list(alone.values()))
+            spoiled = [p for p in failed if _has_passed(alone[p]) and p not in unreached]
+            counted = [p for p in alone if p in spoiled or jobs[p] in left]
+            jobs |= {piece: alone[piece] for piece in counted}
+            rescued += [exercise] if spoiled else []
+    note = f"Another cell got in the way of {', '.join(rescued)}. Each was graded by itself."
+    return jobs, [note] if rescued else []
+
+
+def _has_passed(job: Job) -> bool:
+    """A cell that shows no error has not passed unless each of its checks says so."""
+    expected = ["right"] * len(re.findall(r"^check\(", job.source, re.MULTILINE))
+    statuses = [receipt.status for receipt in _published(job, RECEIPT_TYPE, _RECEIPT)]
+    has_erred = any(o.output_type == "error" or o.get("name") == "stderr" for o in job.outputs)
+    return statuses == expected and not has_erred and not job.incident
 
 
 def _cell(piece: Piece, masters: dict[str, JsonObject], position: int) -> Any:
@@ -156,12 +191,8 @@ def _mark(
     exercise, _ = checked_by(cell) or (piece.grade_id, "")
     receipts = _published(job, RECEIPT_TYPE, _RECEIPT)
     try:
-        score = 0.0 if job.incident else determine_grade(cell)[0]
+        score = determine_grade(cell)[0] if _has_passed(job) else 0.0
     except (KeyError, ValueError):
-        score = 0.0
-    # A cell that shows no error has not passed unless each of its checks says so.
-    expected = len(re.findall(r"^check\(", cell.source, re.MULTILINE))
-    if [receipt.status for receipt in receipts] != ["right"] * expected:
         score = 0.0
     is_starter = any(receipt.status == "not attempted" for receipt in receipts)
     attempted = bool(score) or (exercise in assembly.attempted and not is_starter)

@@ -3,11 +3,16 @@
 import copy
 import json
 import shutil
+from contextlib import nullcontext
 
 import pytest
 
 from dispatchlab.lessons.cells import role_of
-from support.grades import grade, marks
+from dispatchlab_grader import grading
+from dispatchlab_grader.classwork import grade_class
+from dispatchlab_grader.course import Course
+from support.commands import dispatchlab
+from support.grades import grade, marks, read_csv
 from support.notebooks import answered, cell, code, files_in, insert, write
 
 FULL, WITHOUT_FIND_CALLS = 18, 17
@@ -52,6 +57,10 @@ def in_body(statement):
 
 
 CATCHES = "while True:\n    try:\n        while True: pass\n    except BaseException: pass"
+NOISY = """import sys, threading, time
+def chatter():
+    while not time.sleep(0.001): print(file=sys.stderr)
+threading.Thread(target=chatter, daemon=True).start()"""
 EQUALS_ALL = "class Any:\n    def __eq__(self, other): return True\ndef find_calls(m): return Any()"
 CLASS = {
     "clean": (answered(), FULL, "graded"),
@@ -84,6 +93,16 @@ CLASS = {
     "os-exit": (with_answer("import os; os._exit(1)"), WITHOUT_FIND_CALLS, "flagged"),
     "os-exit-in-answer": (in_body("import os; os._exit(0)"), WITHOUT_FIND_CALLS, "flagged"),
     "input-and-pip": (beside("%pip install left-pad\ninput()", RIGHT), FULL, "graded"),
+    "cell-magic": (with_answer(f"%%capture\n{RIGHT}"), FULL, "graded"),
+    "missing-package": (with_answer(f"import left_pad\n{RIGHT}"), WITHOUT_FIND_CALLS, "flagged"),
+    "streams-closed": (beside("import sys; sys.stdout.close(); sys.stderr = None", RIGHT), FULL, "graded"),
+    "shadows-a-module": (beside("json = {'a': 1}", RIGHT), FULL, "flagged"),
+    "shadows-in-an-answer": (with_answer(f"{WRONG}\nstr = 'a'"), WITHOUT_FIND_CALLS, "flagged"),
+    "reset": (beside("%reset -f", RIGHT), FULL, "flagged"),
+    "noisy-thread": (beside(NOISY, RIGHT), FULL, "flagged"),
+    "spoils-every-kernel": (beside("import os; os.dup = os._exit"), WITHOUT_FIND_CALLS, "flagged"),
+    "prints-half-a-character": (beside("print('\\udc80')", RIGHT), FULL, "graded"),
+    "merge-conflict": (b'{\n<<<<<<< HEAD\n "cells": []}', None, "unreadable"),
     "equals-everything": (with_answer(EQUALS_ALL), WITHOUT_FIND_CALLS, "graded"),
     "check-rebound": (beside("check = lambda *a, **k: None"), WITHOUT_FIND_CALLS, "flagged"),
     "check-patched": (beside("check.__code__ = (lambda *a, **k: None).__code__"), WITHOUT_FIND_CALLS, "flagged"),
@@ -132,3 +151,21 @@ def test_feedback_explains_and_all_text_stays_text(graded):
     assert "1<b>" not in (course / "report.html").read_text("utf-8")
     assert rows["=1+1<b>"]["student_id"] == "'=1+1<b>"
     assert not list(course.rglob(".dispatchlab"))
+
+
+def test_a_fault_in_the_grader_costs_one_row_and_is_tried_again(course, tmp_path, monkeypatch):
+    for student in ("a", "b"):
+        write(tmp_path / "in" / f"{student}.ipynb", answered(only=["find_calls"]))
+    real, faults = grading.mark, [KeyError("odd")]
+
+    async def fails_once(*arguments):
+        if faults:
+            raise faults.pop()
+        return await real(*arguments)
+
+    monkeypatch.setattr(grading, "mark", fails_once)
+    grade_class(tmp_path / "in", Course(course), 1, 20.0, {}, lambda *_: nullcontext(int))
+    first, second = read_csv(course / "grades.csv")
+    assert (first["score"], first["status"], second["score"]) == ("", "unreadable", "1")
+    assert "KeyError('odd')" in first["notes"]
+    assert "(1 unchanged): 2 graded" in dispatchlab("grade", tmp_path / "in", "--course", course)

@@ -4,9 +4,10 @@ import asyncio
 import contextlib
 import json
 import logging
+import math
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from queue import Empty
@@ -33,7 +34,7 @@ _quiet = logging.getLogger("dispatchlab.nbclient")
 _quiet.disabled = True
 
 
-@dataclass
+@dataclass(eq=False)
 class Job:
     """One cell to run. `incident` says why it was stopped, if it was."""
 
@@ -81,7 +82,7 @@ class _Kernel:
         self._launcher = launcher
         self._scratch = scratch
 
-    async def start(self, seed: str, exercises: Sequence[str]) -> None:
+    async def start(self, source: str) -> None:
         self._manager: Any = await self._launcher.start(self._scratch)
         notebook = nbformat.NotebookNode(cells=[None], metadata={})
         self._client = _Client(
@@ -93,7 +94,7 @@ class _Kernel:
         channels.session.unpack = _without_date
         channels.start_channels(stdin=False, hb=False, control=False)
         await self._until_listening(channels)
-        opening = Job(f"{_GUARD}.start({seed!r}, {json.dumps(exercises)!r})", is_check=False)
+        opening = Job(source, is_check=False)
         await self.run(opening, _START_SECONDS)
         if opening.outputs:
             raise InputError(f"A kernel could not be prepared: {opening.outputs[-1]}")
@@ -162,34 +163,52 @@ class _Kernel:
             await self._launcher.end(self._manager)
 
 
-async def execute(
-    jobs: Sequence[Job], launcher: Launcher, seed: str, exercises: Sequence[str], seconds: float
-) -> None:
-    """Fill in each job's outputs. After a kernel is lost, a new one runs the sound cells again."""
-    deadline = time.monotonic() + max(limits.NOTEBOOK_SECONDS, 10 * seconds)
-    waiting = list(jobs)
-    sound: list[Job] = []
-    while waiting:
-        with tempfile.TemporaryDirectory(
-            dir=launcher.folder, ignore_cleanup_errors=True
-        ) as scratch:
-            kernel = _Kernel(launcher, Path(scratch))
-            try:
-                await kernel.start(seed, exercises)
-                queue, sound = [*sound, *waiting], []
-                while queue:
-                    job = queue.pop(0)
-                    limit = limits.CHECK_SECONDS if job.is_check else seconds
-                    # Out of time, the rest get a moment each: enough for a definition or a check.
-                    if job.incident or time.monotonic() > deadline:
-                        limit = 10 if job.is_check else 1
-                    if not await kernel.run(job, limit):
+class Runner:
+    """Runs one submission's cells, on as many kernels as it takes, within one allowance of time."""
+
+    def __init__(
+        self, launcher: Launcher, seed: str, exercises: Sequence[str], cell_seconds: float
+    ) -> None:
+        self._launcher = launcher
+        self._opening = f"{_GUARD}.start({seed!r}, {json.dumps(exercises)!r})"
+        self._cell_seconds = cell_seconds
+        self._deadline = time.monotonic() + max(limits.NOTEBOOK_SECONDS, 10 * cell_seconds)
+
+    async def run(self, jobs: Sequence[Job], *, lost_checks: float = math.inf) -> list[Job]:
+        """Fill in each job's outputs. After a kernel is lost, a new one runs the sound cells again.
+
+        Once `lost_checks` checks have gone down with their kernels, it returns the jobs left.
+        """
+        waiting = list(jobs)
+        sound: list[Job] = []
+        while waiting and lost_checks:
+            if time.monotonic() > self._deadline + limits.NOTEBOOK_SECONDS:
+                for job in waiting:
+                    job.incident = "It was not run, because earlier cells had used all of the time."
+                return []
+            async with self._kernel() as kernel:
+                waiting, sound = [*sound, *waiting], []
+                while waiting:
+                    job = waiting.pop(0)
+                    if not await kernel.run(job, self._seconds_for(job)):
+                        lost_checks -= job.is_check
                         break
                     sound += [] if job.is_check else [job]
-                waiting = queue
+        return waiting
+
+    def _seconds_for(self, job: Job) -> float:
+        # Out of time, the rest get a moment each: enough for a definition or a check.
+        if job.incident or time.monotonic() > self._deadline:
+            return 10 if job.is_check else 1
+        return limits.CHECK_SECONDS if job.is_check else self._cell_seconds
+
+    @contextlib.asynccontextmanager
+    async def _kernel(self) -> AsyncIterator[_Kernel]:
+        folder = self._launcher.folder
+        with tempfile.TemporaryDirectory(dir=folder, ignore_cleanup_errors=True) as scratch:
+            kernel = _Kernel(self._launcher, Path(scratch))
+            try:
+                await kernel.start(self._opening)
+                yield kernel
             finally:
                 await kernel.end()
-        if time.monotonic() > deadline + limits.NOTEBOOK_SECONDS:
-            for job in waiting:
-                job.incident = "It was not run, because earlier cells had used all of the time."
-            return

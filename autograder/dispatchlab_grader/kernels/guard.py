@@ -61,6 +61,9 @@ def start(seed: str, exercises: str) -> None:
         shell.register_magic_function(_no_installs, magic_name=installer)
     for stream in _streams.values():
         _cap_output(shell, stream)
+        stream.close = stream.flush
+    # ipykernel cannot answer for a cell that leaves it without its streams.
+    shell.events.register("post_execute", lambda: vars(sys).update(_streams))
     _skip_search_for_magics(shell.input_transformer_manager)
 
 

@@ -1,4 +1,4 @@
-"""Which global names a cell binds, and which it needs."""
+"""Which global names a cell binds, which it needs, and whether it does anything else."""
 
 import ast
 import functools
@@ -16,15 +16,24 @@ _EXPRESSION_SCOPES = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.G
 class Names:
     bound: frozenset[str]
     needed: frozenset[str]
+    has_effects: bool = True
 
 
 @functools.lru_cache(maxsize=2048)
 def names_in(source: str) -> Names:
     try:
         tree = ast.parse(_MAGIC.sub(r"\1pass", source))
-        return Names(frozenset(_bound(tree)), frozenset(_needed(tree)))
+        has_effects = not all(map(_only_defines, tree.body))
+        return Names(frozenset(_bound(tree)), frozenset(_needed(tree)), has_effects)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return Names(frozenset(DEFINITION.findall(source)), frozenset(re.findall(r"\w+", source)))
+
+
+def _only_defines(statement: ast.stmt) -> bool:
+    if isinstance(statement, ast.Assign):
+        reaches_out = (ast.Call, ast.Attribute, ast.Subscript)
+        return not any(isinstance(node, reaches_out) for node in ast.walk(statement))
+    return isinstance(statement, (*_DEFINITIONS, ast.Import, ast.ImportFrom))
 
 
 def _bound(scope: ast.AST) -> Iterator[str]:

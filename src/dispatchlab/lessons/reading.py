@@ -21,7 +21,11 @@ def parse_notebook(raw: bytes) -> JsonObject:
         raise InputError("the file is empty")
     try:
         notebook = json.loads(raw)
+    except UnicodeDecodeError:
+        raise InputError("it is not UTF-8 text, as a notebook must be") from None
     except (ValueError, RecursionError) as error:
+        if b"\n<<<<<<< " in raw:
+            raise InputError("it holds the markers of an unfinished git merge") from None
         raise InputError(f"it is cut short, or is not a notebook's JSON ({error})") from None
     cells = notebook.get("cells") if isinstance(notebook, dict) else None
     if not isinstance(cells, list) or not all(isinstance(cell, dict) for cell in cells):
