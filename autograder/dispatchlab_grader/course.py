@@ -6,6 +6,7 @@ import json
 import logging
 import secrets
 import shutil
+import tempfile
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -90,6 +91,7 @@ class Course:
             shutil.rmtree(self.state / "records", ignore_errors=True)
             settings["released"] = {}
             write_atomically(self._marker, json.dumps(settings))
+            self._create_gradebook()
         for name in self.lessons():
             current = self.lesson_digest(name)
             is_released = lesson_path(self.root / "release", name).exists()
@@ -149,6 +151,14 @@ class Course:
                 f"{self.root} was made by a newer Dispatch Lab. Update yours to open it."
             )
         return settings
+
+    def _create_gradebook(self) -> None:
+        """Made aside, since nbgrader never adds its version table to a half-made one."""
+        from nbgrader.api import Gradebook
+
+        with tempfile.TemporaryDirectory() as folder:
+            Gradebook(f"sqlite:///{folder}/gradebook.db").close()
+            write_atomically(self.root / "gradebook.db", Path(folder, "gradebook.db").read_bytes())
 
     def _generate_assignment(self, lesson: str) -> None:
         from nbgrader.converters import GenerateAssignment, NbGraderException

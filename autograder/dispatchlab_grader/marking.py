@@ -1,48 +1,25 @@
 """Turns one notebook into marks, an autograded copy, and the reasons behind the marks."""
 
-import contextlib
 import re
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 import nbformat
-from pydantic import TypeAdapter, ValidationError
 
-from dispatchlab.checking.report import RECEIPT_TYPE
 from dispatchlab.lessons.assembly import Assembly, Piece, assemble
 from dispatchlab.lessons.cells import checked_by, grade_id, metadata_of, role_of, source_of
 from dispatchlab.transcript import JsonObject
 from dispatchlab_grader.bystanders import Bystanders
 from dispatchlab_grader.kernels.execution import Job, Runner
-from dispatchlab_grader.kernels.guard import TAMPERING_TYPE
 from dispatchlab_grader.kernels.launcher import Launcher
+from dispatchlab_grader.receipts import has_passed, is_ours, receipts_of, tampering_in
 
 _SUSPICIOUS = re.compile(
     r"dispatchlab_grader|dispatchlab\.(?:checking|exercises|lessons)\b|DISPATCHLAB_[A-Z]+"
     r"|vnd\.dispatchlab|set_custom_exc|showtraceback|(?:input|ast)_transformers"
 )
 _SLOW_IMPORTS = ("anthropic", "mcp", "dispatchlab.evals")
-
-
-T = TypeVar("T")
-
-
-@dataclass
-class _Breach:
-    title: str
-    message: str
-
-
-@dataclass
-class _Receipt:
-    status: str
-    breaches: list[_Breach]
-    steps: list[JsonObject]
-
-
-_RECEIPT = TypeAdapter(_Receipt)
-_NAMES = TypeAdapter(list[str])
 
 
 @dataclass
@@ -96,13 +73,10 @@ async def mark(
     flags, problems = [*_suspicions(assembly), *rescues], {}
     for count, (piece, job) in enumerate(jobs.items(), start=1):
         cells[piece].execution_count = count
-        ours = (RECEIPT_TYPE, TAMPERING_TYPE)
-        cells[piece].outputs = [
-            o for o in job.outputs if not any(t in o.get("data", ()) for t in ours)
-        ]
+        cells[piece].outputs = [output for output in job.outputs if not is_ours(output)]
         where = f"The cell {piece.grade_id}" if piece.grade_id else "A cell that the student added"
         flags += [f"{where} was stopped. {job.incident}"] if job.incident else []
-        for names in _published(job, TAMPERING_TYPE, _NAMES):
+        for names in tampering_in(job):
             flags.append(f"The student's code replaced {', '.join(names)}. That was undone.")
         if errors := [o for o in job.outputs if o.output_type == "error"]:
             problems[piece.grade_id] = f"{errors[-1].ename}: {errors[-1].evalue}"[:1000]
@@ -130,25 +104,17 @@ async def _run(
     jobs, bystanders, rescued = jobs_for(assembly.pieces), Bystanders(assembly), []
     left = await runner.run(list(jobs.values()), lost_checks=2)
     for exercise in (piece.grade_id for piece in assembly.pieces if piece.is_attempted):
-        failed = [p for p in bystanders.checks_of(exercise) if not _has_passed(jobs[p])]
+        failed = [p for p in bystanders.checks_of(exercise) if not has_passed(jobs[p])]
         unreached = [piece for piece in failed if jobs[piece] in left]
         if unreached or (failed and bystanders.could_disturb(exercise)):
             alone = jobs_for(bystanders.needed_by(exercise))
             await runner.run(list(alone.values()))
-            spoiled = [p for p in failed if _has_passed(alone[p]) and p not in unreached]
+            spoiled = [p for p in failed if has_passed(alone[p]) and p not in unreached]
             counted = [p for p in alone if p in spoiled or jobs[p] in left]
             jobs |= {piece: alone[piece] for piece in counted}
             rescued += [exercise] if spoiled else []
     note = f"Another cell got in the way of {', '.join(rescued)}. Each was graded by itself."
     return jobs, [note] if rescued else []
-
-
-def _has_passed(job: Job) -> bool:
-    """A cell that shows no error has not passed unless each of its checks says so."""
-    expected = ["right"] * len(re.findall(r"^check\(", job.source, re.MULTILINE))
-    statuses = [receipt.status for receipt in _published(job, RECEIPT_TYPE, _RECEIPT)]
-    has_erred = any(o.output_type == "error" or o.get("name") == "stderr" for o in job.outputs)
-    return statuses == expected and not has_erred and not job.incident
 
 
 def _cell(piece: Piece, masters: dict[str, JsonObject], position: int) -> Any:
@@ -163,15 +129,6 @@ def _cell(piece: Piece, masters: dict[str, JsonObject], position: int) -> Any:
 
 def _encodable(text: str) -> str:
     return text.encode(errors="replace").decode()
-
-
-def _published(job: Job, kind: str, shape: TypeAdapter[T]) -> list[T]:
-    """A student's code can publish anything, so what has the wrong shape is left out."""
-    found = []
-    for output in job.outputs:
-        with contextlib.suppress(KeyError, ValidationError):
-            found.append(shape.validate_python(output["data"][kind]))
-    return found
 
 
 def _suspicions(assembly: Assembly) -> list[str]:
@@ -189,9 +146,9 @@ def _mark(
         score = None if piece.is_attempted else 0.0
         return Mark(piece.grade_id, piece.grade_id, score, most, piece.is_attempted)
     exercise, _ = checked_by(cell) or (piece.grade_id, "")
-    receipts = _published(job, RECEIPT_TYPE, _RECEIPT)
+    receipts = receipts_of(job)
     try:
-        score = determine_grade(cell)[0] if _has_passed(job) else 0.0
+        score = determine_grade(cell)[0] if has_passed(job) else 0.0
     except (KeyError, ValueError):
         score = 0.0
     is_starter = any(receipt.status == "not attempted" for receipt in receipts)

@@ -1,10 +1,12 @@
 import json
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
 import time
 import zipfile
+from contextlib import closing
 
 import psutil
 import pytest
@@ -65,6 +67,17 @@ def test_kills_and_rivals_end_in_the_same_gradebook(course, submissions, tmp_pat
     assert [rival.wait() for rival in rivals] == [0, 0]
     assert marks(course) == marks(clean)
     assert read_csv(course / "grades.csv") == list(expected.values())
+
+
+def test_a_kill_leaves_no_half_made_gradebook(submissions, tmp_path):
+    course = tmp_path / "course"
+    process = subprocess.Popen([*COMMAND, "grade", submissions, "--course", course])
+    while not (course / "gradebook.db").exists() and process.poll() is None:
+        time.sleep(0.001)
+    process.kill()
+    process.wait()
+    with closing(sqlite3.connect(course / "gradebook.db")) as database:
+        assert len(database.execute("select * from alembic_version").fetchall()) == 1
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="nbgrader's exchange does not run on Windows")
