@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import asdict, dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NoReturn
 
 JsonObject = dict[str, Any]
 FinishReason = Literal["stop", "tool_calls", "length", "content_filter"]
@@ -97,7 +97,7 @@ class Transcript:
     def add_run(self, name: str, arguments: Mapping[str, object]) -> Sequence[str]:
         """Add the start of a tool. Returns the id of the call behind it, if there is one."""
         named = [call for call in self._not_run if call.name == name]
-        exact = [call for call in named if _parsed(call.arguments) == arguments]
+        exact = [call for call in named if parse_or_none(call.arguments or "{}") == arguments]
         behind = (exact or named)[:1]
         for call in behind:
             self._not_run.remove(call)
@@ -199,14 +199,23 @@ def snapshot(value: object) -> Any:
         return f"<{type(value).__name__} that is not JSON>"
 
 
+def parse_or_none(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+
+
+def parse_strictly(text: str | bytes) -> Any:
+    """Python reads `NaN` and `Infinity`, which JSON does not have."""
+
+    def refuse(word: str) -> NoReturn:
+        raise ValueError(f"{word} is not a JSON value")
+
+    return json.loads(text, parse_constant=refuse)
+
+
 def _added(before: Sequence[Any], now: Sequence[Any]) -> Sequence[Any]:
     if now[: len(before)] == before:
         return now[len(before) :]
     return [message for message in now if message not in before]
-
-
-def _parsed(arguments: str) -> object:
-    try:
-        return json.loads(arguments or "{}")
-    except (ValueError, RecursionError):
-        return None

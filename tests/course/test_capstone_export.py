@@ -134,6 +134,7 @@ def test_a_suite_catches_the_inherited_bot_and_no_other_incident(incident):
     tests = evaluate(LESSON, incident, solution_source(incident))
     inherited = Bug("inherited", "inherited", "", sys.modules["learner_notebook"].old_bot)
     others = [bug for name in INCIDENTS if name != incident for bug in find_exercise(name).bugs]
+    others = [replace(bug, title=bug.name) for bug in others]
     report = replace(find_exercise(incident), bugs=[inherited, *others]).grade(tests, "visible")
     assert [breach.rule for breach in report.breaches] == [bug.name for bug in others]
 

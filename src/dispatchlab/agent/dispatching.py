@@ -3,13 +3,13 @@
 import functools
 import inspect
 import json
-from typing import Any, NoReturn
+from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
 from dispatchlab.agent.registry import Tool, Tools
 from dispatchlab.agent.schemas import named_parameters
-from dispatchlab.transcript import JsonObject
+from dispatchlab.transcript import JsonObject, parse_strictly
 
 
 class BadCall(ValueError):
@@ -31,7 +31,7 @@ def bind_call(name: str, arguments: str, registry: Tools) -> tuple[Tool, JsonObj
         raise BadCall(f"There is no tool named {name}. The tools are: {', '.join(registry)}.")
     tool = registry[name]
     try:
-        keywords = json.loads(arguments or "{}", parse_constant=_refuse_constant)
+        keywords = parse_strictly(arguments or "{}")
     except (ValueError, RecursionError) as error:
         raise BadCall(f"The arguments for {name} are not valid JSON: {error}.") from error
     if not isinstance(keywords, dict):
@@ -71,7 +71,3 @@ def validate_arguments(tool: Tool, keywords: JsonObject) -> JsonObject:
 @functools.lru_cache(maxsize=512)
 def _adapter(annotation: Any) -> TypeAdapter[Any]:
     return TypeAdapter(annotation)
-
-
-def _refuse_constant(word: str) -> NoReturn:
-    raise ValueError(f"{word} is not a JSON value")

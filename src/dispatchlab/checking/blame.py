@@ -5,7 +5,7 @@ import sysconfig
 import traceback
 from collections.abc import Iterable
 from pathlib import Path
-from types import FrameType
+from types import CodeType, FrameType
 
 from dispatchlab.checking.deadline import Run
 
@@ -14,6 +14,10 @@ _NOT_THE_LEARNERS = (
     *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
     "<frozen",
 )
+
+
+def is_learners(code: CodeType) -> bool:
+    return not code.co_filename.startswith(_NOT_THE_LEARNERS)
 
 
 def is_starter(error: BaseException | None) -> bool:
@@ -54,7 +58,7 @@ def _line_in(frames: Iterable[tuple[FrameType, int]]) -> str:
     """The innermost line that the learner wrote."""
     for frame, number in reversed(list(frames)):
         code = frame.f_code
-        if not code.co_filename.startswith(_NOT_THE_LEARNERS):
+        if is_learners(code):
             line = linecache.getline(code.co_filename, number or 0).strip()
             return f"\nIn {code.co_name}, line {number}: {line}".rstrip(": ")
     return ""

@@ -30,6 +30,11 @@ class Bug:
     part: str | None = None
 
 
+def seeder(version: Callable[[str], Callable[..., Any]]) -> Callable[[str, str, str], Bug]:
+    """Makes a `Bug` from a name, a title and a description, where `version(name)` has the bug."""
+    return lambda name, title, description: Bug(name, title, description, version(name))
+
+
 @dataclass(frozen=True)
 class SuiteExercise:
     """The learner's tests get each version in turn, as the fixture named by `subject`."""

@@ -1,5 +1,7 @@
 """What a lesson's cells call."""
 
+from dispatchlab.checking.capture import ipython
+from dispatchlab.lessons.run_order import after_cell
 from dispatchlab.notebook.checks import check, hint, replay, solution
 from dispatchlab.notebook.demos import be_the_model, bug_grid, predict, watch
 from dispatchlab.notebook.evals import eval_board, flaw_board, verdict_explorer
@@ -8,3 +10,6 @@ __all__ = [
     "be_the_model", "bug_grid", "check", "eval_board", "flaw_board", "hint", "predict", "replay",
     "solution", "verdict_explorer", "watch",
 ]  # fmt: skip
+
+if _shell := ipython():
+    _shell.events.register("post_run_cell", after_cell)

@@ -10,6 +10,8 @@ from dispatchlab.checking.capture import captured, ipython
 from dispatchlab.checking.report import RECEIPT_TYPE, CheckFailed, NotAttempted, Report
 from dispatchlab.errors import InputError
 from dispatchlab.exercises import find_exercise
+from dispatchlab.lessons.material import solution_source
+from dispatchlab.lessons.run_order import what_to_run_first
 from dispatchlab.transcript import Transcript
 
 if TYPE_CHECKING:
@@ -45,6 +47,8 @@ def check(
     given, total = _hints_given[exercise_id], len(exercise.hints)
     if given < total:
         offers.append(f'hint("{exercise_id}") gives hint {given + 1} of {total}.')
+    if advice := what_to_run_first(report.text(), given_only=True):
+        offers = [advice.replace("\n", "\n  ")]
     failure = CheckFailed if report.attempted else NotAttempted
     raise failure(f"{report.text()}\n\n  {' '.join(offers)}".rstrip(), report)
 
@@ -63,8 +67,6 @@ def hint(exercise_id: str) -> None:
 
 def solution(exercise_id: str) -> None:
     """Print the course's answer and why it is written so, once every hint has been read."""
-    from dispatchlab.lessons.material import solution_source
-
     exercise = find_exercise(exercise_id)
     if not _solutions_are_on():
         print("Your instructor has turned solutions off for this course.")

@@ -9,6 +9,7 @@ from dispatchlab.checking.capture import captured
 from dispatchlab.checking.deadline import run_with_deadline
 from dispatchlab.errors import InputError
 from dispatchlab.exercises import find_exercise, find_question
+from dispatchlab.lessons.run_order import what_to_run_first
 from dispatchlab.transcript import Reply, Step, ToolCall, Transcript, snapshot
 
 if TYPE_CHECKING:
@@ -70,7 +71,7 @@ def bug_grid(exercise_id: str, tests: type) -> "BugGrid":
         Row(label, is_bug, [test in results.failures(number) for test in results.outcomes])
         for number, (label, is_bug) in enumerate(labels)
     ]
-    problem = exercise.problem_on_correct_code(results) or ""
+    problem = _with_advice(exercise.problem_on_correct_code(results) or "", given_only=True)
     return BugGrid(list(results.outcomes), [] if results.problem else rows, problem)
 
 
@@ -85,5 +86,9 @@ def _recorded(job: Callable[[], object], transcript: Transcript) -> Transcript:
         text = run.value if isinstance(run.value, str) else show(run.value)
         steps.append(Step("answer", text, snapshot(run.value)))
     elif not (steps and steps[-1].kind == "rejected" and hasattr(run.error, "status_code")):
-        steps.append(Step("crash", describe_failure(run), failed=True))
+        steps.append(Step("crash", _with_advice(describe_failure(run)), failed=True))
     return Transcript(steps)
+
+
+def _with_advice(problem: str, *, given_only: bool = False) -> str:
+    return f"{problem}\n{what_to_run_first(problem, given_only=given_only)}".strip()

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from dispatchlab.transcript import JsonObject
+from dispatchlab.transcript import JsonObject, parse_or_none
 
 MARK = "[REDACTED]"
 # A shorter value is hidden in its own field, but would match too much in free text.
@@ -16,10 +16,7 @@ _POSITION_KEYS = ("index", "output_index", "content_index")
 
 def embedded_json(text: str) -> Any:
     """The object or list inside a string such as a call's arguments, or None."""
-    try:
-        return json.loads(text) if text.lstrip().startswith(("{", "[")) else None
-    except (ValueError, RecursionError):
-        return None
+    return parse_or_none(text) if text.lstrip().startswith(("{", "[")) else None
 
 
 def redact(

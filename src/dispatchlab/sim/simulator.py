@@ -1,12 +1,11 @@
 """Holds a request to its provider's rules, then answers it from a script or from fixtures."""
 
-import json
 import os
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any
 
 from dispatchlab.documents import refuse_huge
 from dispatchlab.sim.call_ids import CallIds
@@ -19,7 +18,7 @@ from dispatchlab.sim.stored import StoredHistories
 from dispatchlab.sim.wire import APIS, CHAT, Api
 from dispatchlab.sim.wire.delivery import Delivery
 from dispatchlab.sim.wire.shapes import Malformed, Violation
-from dispatchlab.transcript import JsonObject, Step, active_transcript, is_recording
+from dispatchlab.transcript import JsonObject, Step, active_transcript, is_recording, parse_strictly
 
 if TYPE_CHECKING:
     import httpx2
@@ -165,17 +164,13 @@ def _parse(raw: bytes) -> JsonObject:
     try:
         if len(raw) > MAX_BODY_BYTES:
             raise ValueError(f"it is larger than {MAX_BODY_BYTES // 2**20} MB")
-        body = json.loads(raw, parse_constant=_refuse_constant)
+        body = parse_strictly(raw)
         refuse_huge(body)
         if not isinstance(body, dict):
             raise ValueError("it is not a JSON object")
     except (ValueError, RecursionError) as error:
         raise Malformed(Violation("shape", f"The body cannot be used: {error}.")) from error
     return body
-
-
-def _refuse_constant(word: str) -> NoReturn:
-    raise ValueError(f"{word} is not a JSON value")
 
 
 def _tokens(stated: int | None, characters: int) -> int:

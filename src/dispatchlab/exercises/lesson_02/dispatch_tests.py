@@ -1,15 +1,10 @@
 import inspect
-import json
 from collections.abc import Callable
 from typing import Any
 
 from dispatchlab import agent
-from dispatchlab.checking import Bug, SuiteExercise
-
-
-def _not_json(constant: str) -> None:
-    """Python reads NaN and Infinity, but a learner's test may rightly expect a refusal."""
-    raise ValueError(constant)
+from dispatchlab.checking import SuiteExercise, seeder
+from dispatchlab.transcript import parse_strictly
 
 
 def _version(bug: str = "") -> Callable[..., object]:
@@ -17,11 +12,12 @@ def _version(bug: str = "") -> Callable[..., object]:
         if name not in registry:
             if bug == "unknown_is_none":
                 return None
-            raise ValueError(f"{name}: no such tool")
+            kind = KeyError if bug == "unknown_is_key_error" else ValueError
+            raise kind(f"{name}: no such tool")
         tool = registry[name]
         try:
             text = arguments if bug == "empty_is_refused" else arguments or "{}"
-            parsed = json.loads(text, parse_constant=_not_json)
+            parsed = parse_strictly(text)
         except ValueError:
             if bug != "broken_json_runs":
                 raise ValueError(f"{name}: unreadable") from None
@@ -48,8 +44,7 @@ def _version(bug: str = "") -> Callable[..., object]:
     return dispatch
 
 
-def _bug(name: str, title: str, description: str) -> Bug:
-    return Bug(name, title, description, _version(name))
+_bug = seeder(_version)
 
 
 exercise = SuiteExercise(
@@ -73,6 +68,11 @@ exercise = SuiteExercise(
         _bug("runs_twice", "The tool runs once", "It runs the tool twice."),
         _bug("empty_is_refused", "An empty string works", "It refuses an empty string."),
         _bug("unknown_is_none", "An unknown name is refused", "An unknown name gives None."),
+        _bug(
+            "unknown_is_key_error",
+            "An unknown name is refused",
+            "An unknown name raises KeyError, where a refusal is a ValueError.",
+        ),
         _bug(
             "broken_json_runs",
             "Broken JSON is refused",

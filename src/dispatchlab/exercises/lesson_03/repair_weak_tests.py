@@ -1,6 +1,6 @@
 from collections.abc import Callable
 
-from dispatchlab.checking import Bug, SuiteExercise
+from dispatchlab.checking import SuiteExercise, seeder
 from dispatchlab.exercises.lesson_03._tools import Tool, presented
 from dispatchlab.transcript import JsonObject
 
@@ -33,8 +33,7 @@ def _last_first(orders: list[JsonObject]) -> Tool:
     return presented(list_orders, "list_orders", None)
 
 
-def _bug(name: str, title: str, description: str) -> Bug:
-    return Bug(name, title, description, _version(name))
+_bug = seeder(_version)
 
 
 exercise = SuiteExercise(

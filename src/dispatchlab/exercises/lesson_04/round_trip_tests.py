@@ -6,7 +6,7 @@ from dispatchlab import agent
 from dispatchlab.agent.dispatching import bind_call
 from dispatchlab.agent.registry import Tools
 from dispatchlab.agent.results import error_result
-from dispatchlab.checking import Bug, SuiteExercise
+from dispatchlab.checking import SuiteExercise, seeder
 from dispatchlab.exercises.lesson_04._conversation import NotJson, ask, parsed, result, user
 from dispatchlab.transcript import JsonObject, ToolCall, calls_in
 
@@ -76,8 +76,7 @@ def _other_bot(client: Any, registry: Tools, question: str) -> object:
     return message.content
 
 
-def _bug(name: str, title: str, description: str) -> Bug:
-    return Bug(name, title, description, _version(name))
+_bug = seeder(_version)
 
 
 exercise = SuiteExercise(

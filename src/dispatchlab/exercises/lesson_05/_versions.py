@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from dispatchlab import agent
-from dispatchlab.checking import Bug
+from dispatchlab.checking import seeder
 from dispatchlab.transcript import JsonObject
 
 _EXTRA_REQUESTS = {"one_too_many": 1, "one_too_few": -1, "keeps_asking": 5}
@@ -55,8 +55,7 @@ def version(bug: str = "") -> Callable[..., str]:
     return run_loop
 
 
-def seeded(name: str, title: str, description: str) -> Bug:
-    return Bug(name, title, description, version(name))
+seeded = seeder(version)
 
 
 def _results(calls: list[Any], registry: Any, bug: str) -> list[JsonObject]:

@@ -1,3 +1,4 @@
+import inspect
 from random import Random
 from typing import Any
 
@@ -58,6 +59,10 @@ def whole_history(run_loop: Any, rng: Random) -> None:
     for done in range(len(replies)):
         sent = scene.request(done + 1, outcome, advice).get("messages") or []
         must_hold(given, f"request {done + 1}", sent, scene.history(replies[:done]), advice)
+    scene = Scene(rng, ["user", "assistant"] * rng.randint(15, 20) + ["user"])
+    given = f"You were given a history of {len(scene.messages)} messages."
+    sent = scene.request(1, scene.play(run_loop, given, ["Ok"])).get("messages") or []
+    require(len(sent) == len(scene.history([])), f"{given}\nYou sent {len(sent)}. Send them all.")
 
 
 @exercise.rule("The caller's list grows in place", part="history")
@@ -135,6 +140,8 @@ def calls_decide(run_loop: Any, rng: Random) -> None:
 
 @exercise.rule("At most max_turns requests", part="limits")
 def turn_limit(run_loop: Any, rng: Random) -> None:
+    if stated := inspect.signature(run_loop).parameters.get("max_turns"):
+        require(same(stated.default, 8), "max_turns should be 8 when the caller leaves it out.")
     for limit in (1, rng.randint(2, 3)):
         scene = Scene(rng, _SECOND_QUESTION if limit == 1 else ["user"])
         given = f"max_turns was {limit}, and the model made a call in every reply."

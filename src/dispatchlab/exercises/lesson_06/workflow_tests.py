@@ -3,7 +3,7 @@ from collections.abc import Callable
 from typing import Any
 
 from dispatchlab import agent
-from dispatchlab.checking import Bug, SuiteExercise
+from dispatchlab.checking import SuiteExercise, seeder
 
 MAX_TURNS = 5
 
@@ -54,8 +54,7 @@ def _version(bug: str = "") -> Callable[..., str]:
     return run_bot
 
 
-def _bug(name: str, title: str, description: str) -> Bug:
-    return Bug(name, title, description, _version(name))
+_bug = seeder(_version)
 
 
 exercise = SuiteExercise(

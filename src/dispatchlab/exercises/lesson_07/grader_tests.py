@@ -1,7 +1,7 @@
 import re
 from collections.abc import Callable
 
-from dispatchlab.checking import Bug, SuiteExercise
+from dispatchlab.checking import SuiteExercise, seeder
 
 
 def _version(bug: str = "") -> Callable[..., bool]:
@@ -36,8 +36,7 @@ def _by_pattern(reply: str, includes: list[list[str]], excludes: list[str]) -> b
     return bool(reply.split()) and not found(excludes) and all(map(found, includes))
 
 
-def _bug(name: str, title: str, description: str) -> Bug:
-    return Bug(name, title, description, _version(name))
+_bug = seeder(_version)
 
 
 _EXCLUDED = "Any excluded phrase fails the reply"

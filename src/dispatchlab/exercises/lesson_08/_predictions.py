@@ -12,7 +12,7 @@ def _take_the_first_block() -> object:
     return Shop().tools[asked.name](**asked.input)
 
 
-def _replay_a_dump() -> None:
+def _echo_a_dump() -> None:
     client = Simulator([Reply(calls=[_LOOK_UP], reasoning="Look it up."), "Friday."]).openai()
     output = client.responses.create(model="simulated", input=[_ASKED]).output
     result = {"type": "function_call_output", "call_id": output[-1].call_id, "output": "shipped"}
@@ -44,10 +44,10 @@ QUESTIONS = {
         ],
     ),
     "model_dump": Question(
-        _replay_a_dump,
+        _echo_a_dump,
         pause_after=3,
         prompt="The reply has a reasoning item and a call. The SDK's objects are pydantic models, "
-        "so the code replays item.model_dump() for each, and adds the result. What happens?",
+        "so the code echoes item.model_dump() for each, and adds the result. What happens?",
         choices=[
             Choice(
                 "It works, since those are the API's own items",

@@ -82,11 +82,11 @@ class _Turn(Turn):
         )
         return [{k: v for k, v in block.items() if v is not None} for block in content]
 
-    def must_replay(self) -> None:
+    def must_echo(self) -> None:
         got = self.blocks_of(0, "assistant")
         require(
             same(got, self.blocks),
-            f"{self.given}\nYou replayed {show(got)}.\nThe reply held {show(self.blocks)}.\n"
+            f"{self.given}\nYou echoed {show(got)}.\nThe reply held {show(self.blocks)}.\n"
             "Do you filter or rebuild the blocks?",
         )
 
@@ -121,8 +121,8 @@ def runs_calls(answer: Any, rng: Random, kinds: list[str]) -> None:
 
 
 @exercise.rule("The reply goes back whole", part="calls", cases=_WITH_CALLS)
-def replays(answer: Any, rng: Random, kinds: list[str]) -> None:
-    _Turn(answer, rng, kinds).must_replay()
+def echoes(answer: Any, rng: Random, kinds: list[str]) -> None:
+    _Turn(answer, rng, kinds).must_echo()
 
 
 @exercise.rule("One user message holds the results", part="calls", cases=_WITH_CALLS)
@@ -142,10 +142,10 @@ def empty_message(answer: Any, rng: Random, stop: str) -> None:
     _Turn(answer, rng, [], stop).must_have_roles([], advice)
     turn = _Turn(answer, rng, ["thinking", "text"], stop)
     turn.must_have_roles(["assistant"], "With no calls, only the reply goes back.")
-    turn.must_replay()
+    turn.must_echo()
 
 
 @exercise.rule("A cut-off call never runs", part="faults", cases=_WITH_CALLS)
 def cut_off(answer: Any, rng: Random, kinds: list[str]) -> None:
     _Turn(answer, rng, kinds, "max_tokens").must_refuse_as_cut_off()
-    _Turn(answer, rng, ["text"], "max_tokens").must_replay()
+    _Turn(answer, rng, ["text"], "max_tokens").must_echo()

@@ -20,7 +20,7 @@ exercise = Exercise(
     ],
     why="Items are copied whole with `to_dict()`, which writes only the fields that the API sent. "
     "Reasoning is trimmed before the outputs are added, while it is still at the end of the "
-    "list. A reply that ran out of tokens while reasoning leaves nothing to replay.",
+    "list. A reply that ran out of tokens while reasoning leaves nothing to echo.",
     finished=[
         agent.ResponsesAdapter.read,
         agent.ResponsesAdapter.echo,
@@ -72,17 +72,17 @@ class _Turn(Turn):
         given = f"The response had the items {kinds}, and the status {status!r}."
         super().__init__(answer, Response.construct(**body), given, calls, texts)
 
-    def must_replay(self, count: int, advice: str) -> None:
+    def must_echo(self, count: int, advice: str) -> None:
         got = [e for e in self.entries() if e.get("type") != "function_call_output"]
         kinds, wanted = ([item.get("type") for item in side] for side in (got, self.items[:count]))
         require(
             same(kinds, wanted),
-            f"{self.given}\nYou replayed the items {show(kinds)}, not {wanted}.\n{advice}",
+            f"{self.given}\nYou echoed the items {show(kinds)}, not {wanted}.\n{advice}",
         )
         for item, original in zip(got, self.items, strict=False):
             require(
                 same(item, original),
-                f"{self.given}\nOne came as {original}.\nYou replayed it as {item}.\n"
+                f"{self.given}\nOne came as {original}.\nYou echoed it as {item}.\n"
                 "Do you rebuild it, or use model_dump(), which adds null fields?",
             )
 
@@ -93,8 +93,8 @@ def runs_calls(answer: Any, rng: Random, kinds: list[str]) -> None:
 
 
 @exercise.rule("Every item goes back as it came", cases=_REPLIES)
-def replays(answer: Any, rng: Random, kinds: list[str]) -> None:
-    _Turn(answer, rng, kinds).must_replay(len(kinds), "Replay every item, whatever its type.")
+def echoes(answer: Any, rng: Random, kinds: list[str]) -> None:
+    _Turn(answer, rng, kinds).must_echo(len(kinds), "Echo every item, whatever its type.")
 
 
 @exercise.rule("Each call gets one output", cases=[*_REPLIES[:3], [CALL, REASONING]])
@@ -125,11 +125,11 @@ def answers(answer: Any, rng: Random, kinds: list[str]) -> None:
 def trailing_reasoning(answer: Any, rng: Random, case: tuple[list[str], int]) -> None:
     kept, trailing = case
     turn = _Turn(answer, rng, kept + [REASONING] * trailing)
-    turn.must_replay(len(kept), "Drop all of the reasoning at the end of the output, and no other.")
+    turn.must_echo(len(kept), "Drop all of the reasoning at the end of the output, and no other.")
 
 
 @exercise.rule("A cut-off call never runs", cases=_REPLIES[:3])
 def cut_off(answer: Any, rng: Random, kinds: list[str]) -> None:
     _Turn(answer, rng, kinds, "incomplete").must_refuse_as_cut_off()
-    _Turn(answer, rng, ["message"], "incomplete").must_replay(1, "Cut-off text goes back as usual.")
+    _Turn(answer, rng, ["message"], "incomplete").must_echo(1, "Cut-off text goes back as usual.")
     _Turn(answer, rng, [REASONING], "incomplete").outcome.returned("There was no call to cut off.")

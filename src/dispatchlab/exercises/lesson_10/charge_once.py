@@ -1,11 +1,16 @@
+import builtins
 import inspect
 import json
+import sys
+from collections.abc import Callable
 from dataclasses import replace
 from random import Random
 from typing import Any
 
 from dispatchlab import agent
 from dispatchlab.checking import Exercise, attempt, require, same, show, word
+from dispatchlab.checking.blame import is_learners
+from dispatchlab.checking.capture import replaced
 from dispatchlab.shop import Shop
 from dispatchlab.transcript import JsonObject
 
@@ -23,6 +28,12 @@ exercise = Exercise(
     "Python's hash() would not do, since its value for a string changes with each new process.",
     finished=[agent.idempotent],
 )
+
+
+def _hash_after_a_restart(value: object, real: Callable[[object], int] = hash) -> int:
+    """Only for the answer's own calls. A library's `__hash__` must go on finding its keys."""
+    is_the_answers = is_learners(sys._getframe(1).f_code)
+    return real((value, "restarted") if is_the_answers else value)
 
 
 class _Till:
@@ -117,8 +128,10 @@ def asked_again(charge_once: Any, rng: Random) -> None:
 def rebuilt(charge_once: Any, rng: Random) -> None:
     till = _Till(charge_once, rng)
     till.lose_reply(till.open())
-    value = till.ask(till.open())
-    till.must_hold([("1043", till.amount)], "Can the key be worked out, with nothing remembered?")
+    till.story.append("As after a restart, hash() then gave other values.")
+    with replaced(builtins, "hash", _hash_after_a_restart):
+        value = till.ask(till.open())
+    till.must_hold([("1043", till.amount)], "Can the key be worked out from the two ids alone?")
     till.must_confirm(value)
 
 

@@ -3,7 +3,7 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 from dispatchlab import agent
-from dispatchlab.checking import Bug, SuiteExercise
+from dispatchlab.checking import SuiteExercise, seeder
 from dispatchlab.shop import Shop
 from dispatchlab.transcript import JsonObject, calls_in
 
@@ -73,8 +73,7 @@ def _on_run_loop(client: Any, shop: Shop, question: str, approved: Collection[st
     return agent.run_loop(client, messages, dict(reversed(registry.items())), _MAX_REQUESTS)
 
 
-def _bug(name: str, title: str, description: str) -> Bug:
-    return Bug(name, title, description, _version(name))
+_bug = seeder(_version)
 
 
 exercise = SuiteExercise(

@@ -2,7 +2,7 @@ import hashlib
 from collections.abc import Callable
 from typing import Any
 
-from dispatchlab.checking import Bug, SuiteExercise
+from dispatchlab.checking import SuiteExercise, seeder
 
 Cases = list[dict[str, Any]]
 
@@ -50,8 +50,7 @@ def _with_copies(cases: Cases, share: float) -> tuple[Cases, Cases]:
     return working, [case for case in copies if case["ticket"] in held]
 
 
-def _bug(name: str, title: str, description: str) -> Bug:
-    return Bug(name, title, description, _version(name))
+_bug = seeder(_version)
 
 
 _ONE_SIDE = "Every case lands on exactly one side"

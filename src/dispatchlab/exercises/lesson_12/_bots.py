@@ -9,7 +9,7 @@ from typing import Any
 from dispatchlab import agent
 from dispatchlab.agent.dispatching import bind_call
 from dispatchlab.agent.registry import Tool, Tools
-from dispatchlab.checking import Bug, SuiteExercise
+from dispatchlab.checking import SuiteExercise, seeder
 
 HANDOVER = "I am passing you to a colleague."
 KEY = "idempotency_key"
@@ -23,7 +23,7 @@ def version(bug: str = "") -> Callable[..., str]:
             choice = _ask(client, messages, tools)
             calls = choice.message.tool_calls or []
             readable = [call for call in calls if _is_json(call.function.arguments)]
-            if bug == "drops_broken_call" or (bug == "drops_broken_sibling" and readable):
+            if bug in ("drops_broken_call", "drops_broken_sibling" if readable else "drops_lone"):
                 calls = readable
             if not calls or (bug == "trusts_stop" and choice.finish_reason == "stop"):
                 messages.append({"role": "assistant", "content": choice.message.content or ""})
@@ -34,9 +34,10 @@ def version(bug: str = "") -> Callable[..., str]:
                         _values(call, tools, scope, bug)
                 return HANDOVER
             messages.append(choice.message.to_dict())
+            is_shut = turn >= max_turns or (bug, choice.finish_reason) == ("refuses_stop", "stop")
             for call in calls:
-                over = [agent.failure("limit_reached", "No more tools.")]
-                for value in over if turn >= max_turns else _values(call, tools, scope, bug):
+                shut = [agent.failure("limit_reached", "No more tools.")]
+                for value in shut if is_shut else _values(call, tools, scope, bug):
                     messages.append(_tool_message(call, _written(value, bug)))
         if bug == "keeps_asking":
             raise RuntimeError(f"The bot was stopped after {max_turns + extra} requests.")
@@ -176,5 +177,5 @@ def incident(
     exercise_id: str, *, hints: Sequence[str], why: str, bugs: Sequence[tuple[str, str, str]]
 ) -> SuiteExercise:
     """Each of `bugs` is a name that `version` knows, a title and a description."""
-    seeded = [Bug(name, title, description, version(name)) for name, title, description in bugs]
+    seeded = [seeder(version)(*bug) for bug in bugs]
     return SuiteExercise(exercise_id, hints, why, "bot", [version(), rewritten], seeded)

@@ -18,6 +18,11 @@ exercise = incident(
             "It throws a call away when the finish reason is stop.",
         ),
         (
+            "refuses_stop",
+            "A call that comes with stop is run",
+            "It answers a call that comes with stop, and asks again, but never runs the tool.",
+        ),
+        (
             "runs_cut_reply",
             "A reply that was cut off runs nothing",
             "It ignores the finish reason altogether, and runs the calls of a reply that was "

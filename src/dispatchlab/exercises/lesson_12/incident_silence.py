@@ -18,6 +18,11 @@ exercise = incident(
             "It treats a call whose arguments are not JSON as no call.",
         ),
         (
+            "drops_lone",
+            "A broken call gets a result",
+            "It answers a broken call beside a good one, but skips one that comes alone.",
+        ),
+        (
             "drops_broken_sibling",
             "So does one beside a good call",
             "It answers a broken call that comes alone, but skips one that comes beside a "
