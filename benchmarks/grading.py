@@ -57,20 +57,18 @@ def main(parts: list[str]) -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         print(f"Making a course: {timed('dispatchlab', 'course', 'blank', folder=folder)[0]:.1f} s")
-        fast = ours(course := prepared(folder, "fast", 60), 60)
+        times = [ours(course := prepared(folder, "first", 60), 60)]
         single = ours(prepared(folder, "single", 60), 60, "--jobs", "1")
         if "stock" in parts:
-            stock = prepared(folder, "stock", 60)
-            steps = [
-                timed("nbgrader", step, LESSON, folder=stock)[0]
-                for step in ("autograde", "generate_feedback")
-            ]
+            stock, steps = prepared(folder, "stock", 60), []
+            # A machine's speed drifts, so ours is timed before, between and after stock's steps.
+            for step in ("autograde", "generate_feedback"):
+                steps.append(timed("nbgrader", step, LESSON, folder=stock)[0])
+                times.append(ours(prepared(folder, f"after-{step}", 60), 60))
             assert marks(stock) == marks(course)
             print(f"Stock: {steps[0]:.0f} s + {steps[1]:.0f} s, with the same marks in every cell")
-            print(
-                f"Ratio: {sum(steps) / fast:.1f}, and {sum(steps) / single:.1f} with --jobs 1",
-                flush=True,
-            )
+            ratios = ", ".join(f"{sum(steps) / seconds:.1f}" for seconds in times)
+            print(f"Ratios: {ratios}, and {sum(steps) / single:.1f} with --jobs 1", flush=True)
         if "scale" in parts:
             ours(prepared(folder, "large", 600), 600)
 
