@@ -63,7 +63,7 @@ class _Client(NotebookClient):
         kind = msg["msg_type"]
         if kind.startswith("comm_"):
             return None
-        if kind not in ("status", "execute_input"):
+        if kind != "status":
             self.received += len(str(msg["content"]))
             is_full = len(cell.outputs) >= _MAX_OUTPUTS or self.received > _MAX_CELL_CHARACTERS
             if is_full and (kind != "error" or len(cell.outputs) > _MAX_OUTPUTS):

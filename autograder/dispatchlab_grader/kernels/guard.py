@@ -1,12 +1,10 @@
 """Runs inside a student's kernel, and undoes the easy ways to interfere with a check."""
 
-import ast
 import builtins
 import importlib
 import json
 import os
 import sys
-import warnings
 from types import FunctionType
 from typing import Any
 
@@ -61,10 +59,8 @@ def start(seed: str, exercises: str) -> None:
         shell.register_magic_function(_no_installs, magic_name=installer)
     for stream in _streams.values():
         _cap_output(shell, stream)
-        stream.close = stream.flush
     # ipykernel cannot answer for a cell that leaves it without its streams.
     shell.events.register("post_execute", lambda: vars(sys).update(_streams))
-    _skip_search_for_magics(shell.input_transformer_manager)
 
 
 def before_check() -> None:
@@ -97,21 +93,6 @@ def before_check() -> None:
 
 def _no_installs(line: str) -> None:
     print("Nothing is installed during grading.")
-
-
-def _skip_search_for_magics(transformers: Any) -> None:
-    """IPython tokenises each cell twice to find % and !, which plain Python cannot hold."""
-    search = transformers.do_token_transforms
-
-    def unless_python(lines: list[str]) -> Any:
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                ast.parse("".join(lines))
-        except Exception:
-            return search(lines)
-        return lines
-
-    transformers.do_token_transforms = unless_python
 
 
 def _cap_output(shell: Any, stream: Any) -> None:

@@ -28,6 +28,8 @@ CAN_FORK = sys.platform == "linux"
 _KERNEL_OPTIONS = (
     "--HistoryManager.enabled=False", "--InteractiveShell.colors=nocolor",
     "--InteractiveShell.xmode=Minimal", "--IPKernelApp.capture_fd_output=False",
+    f"--IPKernelApp.kernel_class={__package__}.headless.Kernel",
+    f"--IPKernelApp.outstream_class={__package__}.headless.Stream",
 )  # fmt: skip
 
 
@@ -84,7 +86,11 @@ class ForkingProvisioner(LocalProvisioner):
         return self.pid is not None
 
     async def launch_kernel(self, cmd: list[str], **kwargs: Any) -> Any:
-        request = {"arguments": cmd[3:], "environment": kwargs["env"], "cwd": kwargs["cwd"]}
+        request = {
+            "connection_file": cmd[cmd.index("-f") + 1],
+            "environment": kwargs["env"],
+            "cwd": kwargs["cwd"],
+        }
         self.pid = await self.warm_parent.fork({**request, "scratch": kwargs["env"]["HOME"]})
         return self.connection_info
 
@@ -155,6 +161,7 @@ def launching(
             "exercises": sorted(exercises),
             "imports": sorted(imports),
             "folder": name,
+            "options": _KERNEL_OPTIONS,
             "private": [str(path) for path in (*private, folder)],
         }
         parent = WarmParent(folder, settings) if CAN_FORK else None

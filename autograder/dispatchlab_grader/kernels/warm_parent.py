@@ -23,7 +23,8 @@ _IMPORTS = (
     "ipykernel.kernelapp", "ipykernel.ipkernel", "ipykernel.debugger", "ipykernel.comm",
     "IPython.core.completerlib", "IPython.extensions.storemagic", "tornado.platform.asyncio",
     "IPython.core.oinspect", "IPython.core.debugger", "faulthandler", "importlib.readers",
-    "dispatchlab.agent", "dispatchlab.shop", "dispatchlab.sim",
+    "py_landlock", "resource",
+    "dispatchlab.agent", "dispatchlab.shop", "dispatchlab.sim", f"{__package__}.headless",
 )  # fmt: skip
 
 
@@ -32,6 +33,7 @@ def main() -> None:
     _warm_up(settings["exercises"], settings["imports"])
     readable = sandbox.readable_paths([Path(path) for path in settings["private"]])
     calls = sandbox.call_filter()
+    app = _configured_app(settings["options"])
     gc.collect()
     gc.freeze()
     # A kernel lives for about a second, so it need not look for garbage often.
@@ -47,7 +49,7 @@ def main() -> None:
                 kernels.add(pid)
                 print(pid, flush=True)
             else:
-                _become_kernel(request, readable, calls)
+                _become_kernel(app, request, readable, calls)
     finally:
         for pid in kernels:
             _end(pid)
@@ -87,10 +89,18 @@ def _warm_up(exercises: list[str], imports: list[str]) -> None:
     guard.remember(exercises)
 
 
-def _become_kernel(request: dict[str, Any], readable: list[Path], calls: Any) -> NoReturn:
-    try:
-        from ipykernel.kernelapp import IPKernelApp
+def _configured_app(options: list[str]) -> Any:
+    """Building the parser of options is a fifth of a kernel's start, so it is done once."""
+    from ipykernel.kernelapp import IPKernelApp
 
+    app: Any = IPKernelApp.instance()
+    app.parse_command_line(options)
+    app.parse_command_line = lambda argv: None
+    return app
+
+
+def _become_kernel(app: Any, request: dict[str, Any], readable: list[Path], calls: Any) -> NoReturn:
+    try:
         os.setsid()
         nowhere = os.open(os.devnull, os.O_RDWR)
         os.dup2(nowhere, 0)
@@ -100,8 +110,8 @@ def _become_kernel(request: dict[str, Any], readable: list[Path], calls: Any) ->
         tempfile.tempdir = None
         sandbox.before_the_kernel_starts(Path(request["scratch"]), readable)
         os.dup2(nowhere, 2)
-        app = IPKernelApp.instance()
-        app.initialize(request["arguments"])
+        app.connection_file = request["connection_file"]
+        app.initialize([])
         if calls is not None:
             calls.load()
         app.start()

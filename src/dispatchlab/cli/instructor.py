@@ -36,7 +36,7 @@ def course(
 def grade(
     submissions: Annotated[Path, typer.Argument(help="A folder or a zip.")],
     folder: CourseFolder,
-    jobs: Annotated[int | None, typer.Option(min=1, max=256, help="Default: all cores.")] = None,
+    jobs: Annotated[int | None, typer.Option(min=1, max=256, help="Default: cores + 1.")] = None,
     timeout: Annotated[float, typer.Option(min=1, help="Seconds for a student's cell.")] = 20,
     canvas: Annotated[Path | None, typer.Option(help="A gradebook export to fill in.")] = None,
     moodle: Annotated[Path | None, typer.Option(help="A grading worksheet to fill in.")] = None,
@@ -50,7 +50,9 @@ def grade(
     sheets |= {"canvas-upload.csv": CanvasSheet(canvas)} if canvas else {}
     sheets |= {"moodle-upload.csv": MoodleSheet(moodle)} if moodle else {}
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    grade_class(submissions, Course(folder), jobs or cores or 1, timeout, sheets, progress_bar)
+    # A kernel often waits for the grader, so one more than the cores keeps them all busy.
+    jobs = jobs or (cores or 1) + 1
+    grade_class(submissions, Course(folder), jobs, timeout, sheets, progress_bar)
 
 
 @app.command(rich_help_panel=PANEL)
