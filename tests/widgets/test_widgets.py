@@ -100,3 +100,9 @@ def test_every_form_is_offered(monkeypatch, static, is_live):
     bundle = watch(hostile_run)._repr_mimebundle_()
     assert {"text/plain", "text/html"} <= set(bundle)
     assert ("application/vnd.jupyter.widget-view+json" in bundle) == is_live
+
+
+def test_a_run_with_no_conversation_shows_only_its_value():
+    shown = watch(lambda: "<b>0.42</b>")
+    assert (shown.text(), shown.controls()) == ("<b>0.42</b>", [])
+    assert "&lt;b&gt;0.42" in shown.html()

@@ -26,7 +26,11 @@ def watch(run: Callable[[], object]) -> "Stepper":
     """Call `run`, which may be async, and step through what it did. It never raises."""
     from dispatchlab.widgets.stepper import Stepper
 
-    return Stepper(_recorded(run, Transcript()), NOT_ATTEMPTED)
+    transcript = _recorded(run, Transcript())
+    if [step.kind for step in transcript.steps] == ["answer"]:
+        # With no conversation, there is only a value to show.
+        return Stepper(Transcript(), transcript.steps[0].text)
+    return Stepper(transcript, NOT_ATTEMPTED)
 
 
 def predict(name: str) -> "Predict":

@@ -10,12 +10,14 @@ def _ask(client: Any, messages: list[Any]) -> Any:
     return client.chat.completions.create(model="simulated", messages=messages).choices[0].message
 
 
-def _answer_only_the_first() -> None:
+def _keep_only_the_first() -> object:
     both = [call("look_up_order", {"order_id": number}) for number in ("1042", "1043")]
-    client = Simulator([both, "Both are on their way."]).openai()
+    client = Simulator([both, "Order 1042 arrives on Friday."]).openai()
     question = {"role": "user", "content": "Where are orders 1042 and 1043?"}
     message = _ask(client, [question])
-    _ask(client, [question, message, agent.run_call(message.tool_calls[0], Shop().tools)])
+    del message.tool_calls[1:]
+    result = agent.run_call(message.tool_calls[0], Shop().tools)
+    return _ask(client, [question, message, result]).content
 
 
 def _run_a_cut_call() -> object:
@@ -37,25 +39,25 @@ def _send_only_the_last() -> None:
 
 QUESTIONS = {
     "two_calls": Question(
-        _answer_only_the_first,
+        _keep_only_the_first,
         pause_after=6,
-        prompt="The model made two calls. The code ran tool_calls[0], and now sends the reply "
-        "back with that one result. What happens?",
+        prompt="The model made two calls, and the code ran only tool_calls[0]. In lesson 4 that "
+        "was a 400, so someone has patched it: the second call is deleted from the reply before "
+        "it is sent back. What happens?",
         choices=[
             Choice(
-                "The API rejects the request",
-                "It answers with a 400 that names the call with no result. The model never sees "
-                "the request.",
+                "The API rejects the request, since the reply was altered",
+                "The API keeps no copy to compare it with. It sees one call and one result.",
+            ),
+            Choice(
+                "It is accepted, and nothing shows that a call was lost",
+                "The model may ask again, or answer half of the question, as here. The patch "
+                "removed the error and kept the bug.",
                 right=True,
             ),
             Choice(
-                "The model asks for the second order again",
-                "It gets no chance to. The API checks the history before the model reads it.",
-            ),
-            Choice(
-                "The model answers about the first order only",
-                "That can happen if the code also drops the second call from the reply. Here the "
-                "call is still in the history, with no result.",
+                "The API sends the second call again",
+                "It remembers nothing of that call. Only your history did.",
             ),
         ],
     ),

@@ -37,7 +37,7 @@ QUESTIONS = {
         _read_a_cut_stream,
         pause_after=3,
         prompt="The response ends in good order, but halfway through a call's arguments. Your "
-        "code is in `for chunk in stream`. What happens?",
+        "code is looping over the chunks. What happens?",
         choices=[
             Choice(
                 "The loop ends as if all were well",

@@ -4,14 +4,6 @@ from dispatchlab.sim import Simulator, call
 from dispatchlab.widgets.predict import Choice, Question
 
 
-def _walk_away() -> None:
-    client = Simulator([call("cancel_order", {"order_id": "1043"}), "On Monday."]).openai()
-    messages = [{"role": "user", "content": "Cancel order 1043."}]
-    reply = client.chat.completions.create(model="simulated", messages=messages)
-    messages += [reply.choices[0].message, {"role": "user", "content": "Wait, when would it come?"}]
-    client.chat.completions.create(model="simulated", messages=messages)
-
-
 def _lose_a_reply() -> str:
     shop = Shop()
     shop.charge_replies_to_lose = 1
@@ -34,29 +26,6 @@ def _call_a_hidden_tool() -> object:
 
 
 QUESTIONS = {
-    "walk_away": Question(
-        _walk_away,
-        pause_after=3,
-        prompt='The call waits for approval. The customer types "Wait, when would it come?", and '
-        "the code appends that to the history and sends it. What happens?",
-        choices=[
-            Choice(
-                "The API rejects the request",
-                "The history holds a call with no result. It stays there, so each later request "
-                "is rejected too.",
-                right=True,
-            ),
-            Choice(
-                "The model answers, and the call goes on waiting",
-                "The model never sees the question. In this history, a call's result has to come "
-                "before the next user message.",
-            ),
-            Choice(
-                "The API counts the call as declined",
-                "The API knows nothing of your approvals. It sees only calls and results.",
-            ),
-        ],
-    ),
     "lost_reply": Question(
         _lose_a_reply,
         pause_after=5,
