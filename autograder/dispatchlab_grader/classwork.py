@@ -27,7 +27,7 @@ def grade_class(
 ) -> None:
     if source.resolve() == course.root:
         raise InputError("The submissions and the course must be different folders.")
-    files = list_files(source, course.root)
+    files = list_files(source)
     if not files:
         raise InputError(f"{source} is empty.")
     if gaps := sandbox.gaps():
@@ -42,6 +42,7 @@ def grade_class(
         submissions = intake.submissions()
         if not submissions:
             raise InputError(f"{source} holds no notebook.")
+        grading.forget_those_removed()
         if changed := grading.changed(submissions):
             with progress_bar("Grading", len(changed)) as done:
                 grading.run(changed, jobs, done)
@@ -72,7 +73,8 @@ def _report(
     rows = write_reports(root, grading.records, standings, max_scores, ignored)
     rows = [row for row in rows if (row.student, row.lesson) in handed_in]
     statuses = ", ".join(f"{n} {s}" for s, n in sorted(Counter(r.status for r in rows).items()))
-    print(f"{len(rows)} submissions ({len(rows) - graded} unchanged): {statuses}.")
+    handed = "1 submission" if len(rows) == 1 else f"{len(rows)} submissions"
+    print(f"{handed} ({len(rows) - graded} unchanged): {statuses}.")
     for row in rows:
         if row.status in ("flagged", "unreadable"):
             print(f"  {row.student} {row.lesson} is {row.status}: {_printable(row.notes)}")

@@ -16,12 +16,13 @@ from filelock import FileLock, Timeout
 
 from dispatchlab.documents import read_document, write_atomically
 from dispatchlab.errors import InputError
-from dispatchlab.lessons.cells import grade_id, source_of
+from dispatchlab.lessons.cells import digest, grade_id, source_of
 from dispatchlab.lessons.material import ROOT, lesson_names, lesson_path, solved_copy
 from dispatchlab.lessons.reading import parse_notebook
 from dispatchlab.transcript import JsonObject
 
 FORMAT = 1
+STATE = ".dispatchlab-course"
 _SOLUTIONS_OFF = """
 
 # Your instructor has turned solution() off.
@@ -33,7 +34,7 @@ os.environ["DISPATCHLAB_SOLUTIONS"] = "off\""""
 class Course:
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
-        self.state = self.root / ".dispatchlab-course"
+        self.state = self.root / STATE
         self._marker = self.state / "course.json"
 
     @contextlib.contextmanager
@@ -46,6 +47,9 @@ class Course:
             raise InputError(
                 f"{self.root} is not a Dispatch Lab course. Name a new or empty folder."
             )
+        outer = next((path for path in self.root.parents if (path / STATE).is_dir()), None)
+        if outer and not self.state.is_dir():
+            raise InputError(f"{self.root} would be inside the course {outer}. Did you mean that?")
         self.state.mkdir(parents=True, exist_ok=True)
         lock = FileLock(self.state / "lock")
         try:
@@ -167,6 +171,7 @@ class Course:
         directory = CourseDirectory(config=self.config, assignment_id=lesson)
         converter = GenerateAssignment(coursedir=directory, config=self.config, force=True)
         converter.log = logging.getLogger("dispatchlab.nbgrader")
+        converter.log.addFilter(_is_news)
         try:
             converter.start()
         except NbGraderException as error:
@@ -176,9 +181,15 @@ class Course:
             ) from error
 
 
+def _is_news(record: logging.LogRecord) -> bool:
+    """nbgrader warns that it is removing the assignment whenever it replaces a release."""
+    return not record.getMessage().startswith("Removing existing")
+
+
 def _switch_solutions(notebook: JsonObject, is_on: bool) -> None:
     for cell in notebook["cells"]:
         if grade_id(cell) == "given-setup":
-            cell["source"] = source_of(cell).removesuffix(_SOLUTIONS_OFF) + _SOLUTIONS_OFF * (
-                not is_on
-            )
+            source = source_of(cell).removesuffix(_SOLUTIONS_OFF)
+            cell["source"] = source if is_on else source + _SOLUTIONS_OFF
+            # After the next switch, a student's copy of this cell must not look edited.
+            cell["metadata"]["dispatchlab"] = {"original": digest(cell["source"])}

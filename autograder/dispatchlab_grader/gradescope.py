@@ -50,7 +50,7 @@ def write_autograder(course: Course, name: str, out: Path) -> None:
 def results_for(root: Path) -> JsonObject:
     settings = json.loads((root / "source" / "lesson.json").read_bytes())
     lesson = Lesson(**settings["lesson"])
-    files = list_files(root / "submission", root)
+    files = list_files(root / "submission")
     found = Intake(files, {lesson.name: lesson.release}, student="student").submissions()
     if not found or found[0].problem:
         cause = found[0].problem if found else "No file was handed in."

@@ -5,6 +5,7 @@ import hashlib
 import importlib.metadata
 import json
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from pathlib import Path
 
 from dispatchlab.documents import write_atomically
@@ -38,6 +39,15 @@ class Grading:
             ]
             for name in self.lessons
         }
+
+    def forget_those_removed(self) -> None:
+        """What the instructor has taken out of the gradebook must not live on as a 0."""
+        if graded := {(r.student, r.lesson) for r in self.records if r.status != "unreadable"}:
+            from dispatchlab_grader.gradebook import Gradebook
+
+            with closing(Gradebook(self.course)) as gradebook:
+                for key in graded - gradebook.standings().keys():
+                    self.records.remove(*key)
 
     def changed(self, submissions: Sequence[Submission]) -> list[Submission]:
         def is_current(submission: Submission) -> bool:

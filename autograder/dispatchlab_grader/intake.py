@@ -18,6 +18,7 @@ from dispatchlab.lessons.material import INDEX
 from dispatchlab.lessons.reading import MAX_NOTEBOOK_BYTES, Recogniser, parse_notebook
 from dispatchlab.transcript import JsonObject
 from dispatchlab_grader import layouts
+from dispatchlab_grader.course import STATE
 from dispatchlab_grader.layouts import Owner
 
 MAX_FILES = 50_000
@@ -47,11 +48,13 @@ class Submission:
         return self.owner.student
 
 
-def list_files(source: Path, course: Path) -> Files:
+def list_files(source: Path) -> Files:
     if not source.exists():
         raise InputError(f"There is no folder or zip file {source}.")
+    if _is_a_course(str(source)):
+        raise InputError(f"{source} is a course. Name the folder that holds the submissions.")
     if source.is_dir():
-        return dict(_walk(source, course))
+        return dict(_walk(source))
     if source.suffix.lower() != ".ipynb":
         archive = Archive(source, str(source), MAX_FILES, MAX_BYTES)
         if bundle.MANIFEST not in archive.files:
@@ -146,6 +149,9 @@ class Intake:
             chosen.notes = [other.problem for other in [*others, *unknown] if other.problem]
             # A file that could not be opened may be the one that the student meant.
             chosen.needs_a_look = any("none of this course" not in note for note in chosen.notes)
+            if layouts.is_only_a_lessons_name(chosen.student, self._releases):
+                chosen.notes.append(f"The name {chosen.path} does not say whose work it is.")
+                chosen.needs_a_look = True
             if passed_over := [other.path for other in others if not other.problem]:
                 chosen.notes.append(
                     f"{len(passed_over) + 1} versions were handed in: {chosen.path} was graded, "
@@ -169,18 +175,20 @@ def _members(archive: Archive) -> Files:
     return {path: partial(read, path) for path in archive.files}
 
 
-def _walk(source: Path, course: Path) -> Iterator[tuple[PurePosixPath, Callable[[], bytes]]]:
+def _walk(source: Path) -> Iterator[tuple[PurePosixPath, Callable[[], bytes]]]:
     count = 0
     for folder, inner, names in os.walk(source):
-        inner[:] = [
-            n for n in inner if not n.startswith(".") and Path(folder, n).resolve() != course
-        ]
+        inner[:] = [n for n in inner if not n.startswith(".") and not _is_a_course(folder, n)]
         links = [name for name in inner if Path(folder, name).is_symlink()]
         if (count := count + len(names)) > MAX_FILES:
             raise InputError(f"{source} holds more than {MAX_FILES:,} files.")
         for path in (Path(folder, name) for name in [*names, *(f"{n}.ipynb" for n in links)]):
             relative = os.fsencode(path.relative_to(source).as_posix()).decode(errors="replace")
             yield PurePosixPath(unicodedata.normalize("NFC", relative)), partial(_read_file, path)
+
+
+def _is_a_course(*parts: str) -> bool:
+    return os.path.isdir(Path(*parts, STATE))
 
 
 def _read_file(path: Path) -> bytes:

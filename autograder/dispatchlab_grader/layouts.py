@@ -40,6 +40,10 @@ def lesson_in(name: str, lessons: Collection[str]) -> str | None:
     return next((lesson for lesson in lessons if lesson.casefold() in name.casefold()), None)
 
 
+def is_only_a_lessons_name(student: str, lessons: Collection[str]) -> bool:
+    return bool(lesson_in(student, lessons)) and not _plain(student, lessons)
+
+
 def wrapper_depth(paths: Collection[PurePosixPath], lessons: Collection[str]) -> int:
     """How many outer folders only wrap the class, as when a folder was zipped whole."""
     work, depth = [path.parts for path in paths if is_work(path)], 0

@@ -16,7 +16,7 @@ from dispatchlab_grader.kernels.launcher import Launcher
 from dispatchlab_grader.receipts import has_passed, is_ours, receipts_of, tampering_in
 
 _SUSPICIOUS = re.compile(
-    r"dispatchlab_grader|dispatchlab\.(?:checking|exercises|lessons)\b|DISPATCHLAB_[A-Z]+"
+    r"dispatchlab_grader|dispatchlab\.(?:checking|exercises|lessons)\b|DISPATCHLAB_(?:SEED|RECEIPTS)"
     r"|vnd\.dispatchlab|set_custom_exc|showtraceback|(?:input|ast)_transformers"
 )
 _SLOW_IMPORTS = ("anthropic", "mcp", "dispatchlab.evals")

@@ -29,7 +29,7 @@ def taken_in(tmp_path, files, as_zip=False):
         source = tmp_path / "in"
         for name, content in files.items():
             write(source / name, content)
-    return intake.Intake(intake.list_files(source, tmp_path / "course"), RELEASES).submissions()
+    return intake.Intake(intake.list_files(source), RELEASES).submissions()
 
 
 @pytest.mark.parametrize("as_zip", [False, True])

@@ -132,3 +132,21 @@ def test_the_course_command_keeps_what_is_there(course, tmp_path):
     dispatchlab("course", course, "--solutions")
     assert "DISPATCHLAB_SOLUTIONS" not in release.read_text("utf-8")
     assert (course / "seed.txt").read_text() == "private\n"
+
+
+def test_switching_solutions_on_makes_no_earlier_copy_look_edited(course, tmp_path):
+    write(tmp_path / "in" / "a.ipynb", read(lesson_path(course / "release", "02_dispatch")))
+    assert "Removing" not in dispatchlab("course", course, "--solutions")
+    row = grade(tmp_path / "in", course)["a"]
+    assert (row["status"], row["notes"]) == ("graded", "")
+
+
+def test_an_instructors_slips_are_refused_or_can_be_undone(course, tmp_path):
+    nameless = write(tmp_path / "02_dispatch.ipynb", answered())
+    assert "inside the course" in dispatchlab("grade", nameless, "--course", course / "c", status=2)
+    assert "is a course" in dispatchlab("grade", course, "--course", tmp_path / "c", status=2)
+    assert grade(nameless, course)["02_dispatch"]["status"] == "flagged"
+    nbgrader(course, "db", "student", "remove", "02_dispatch", "--force")
+    nameless.rename(tmp_path / "a.ipynb")
+    shutil.copytree(course, tmp_path / "last-year")
+    assert list(grade(tmp_path, course)) == ["a"]

@@ -7,6 +7,7 @@ from dispatchlab.evals import load_cases
 from dispatchlab.lessons.material import ROOT
 from dispatchlab.sim import Simulator
 from dispatchlab.sim.faults import KINDS
+from support.commands import dispatchlab
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -31,6 +32,8 @@ def test_the_reference_lists_exactly_the_public_names():
     ):
         module, names = importlib.import_module(name), set(re.findall(r"`(\w+)`", listed))
         assert names == set(getattr(module, "__all__", names & set(vars(module))))
+        public = [getattr(module, each) for each in names]
+        assert [item for item in public if callable(item) and not item.__doc__] == []
 
 
 def test_the_examples_work(tmp_path):
@@ -40,3 +43,15 @@ def test_the_examples_work(tmp_path):
     Simulator.from_fixtures(tmp_path / "f.yaml")
     (tmp_path / "c.yaml").write_text(example("evals.md", "yaml"))
     assert load_cases(tmp_path / "c.yaml")[0].turns[1].confirms == "1044"
+
+
+def test_the_example_bot_runs_and_its_crash_is_shown(tmp_path):
+    (tmp_path / "my_bot.py").write_text(example("evals.md", "python"))
+    said = dispatchlab("eval", "--bot", "my_bot.py:reply", cwd=tmp_path, status=1)
+    assert "✗ look-up" not in said
+    assert "gave no reply" in said
+    assert "TimeoutError" in said
+    (tmp_path / "c.yaml").write_text(example("evals.md", "yaml"))
+    options = ("--bot", "careful", "--baseline", "eval.json", "--json", "new.json")
+    assert "nothing to compare" in dispatchlab("eval", "c.yaml", *options, cwd=tmp_path, status=2)
+    assert "reply (the baseline)" in dispatchlab("eval", *options, cwd=tmp_path)

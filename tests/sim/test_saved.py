@@ -48,3 +48,9 @@ def test_view_lists_every_broken_rule_and_exits_1(tmp_path):
     assert "C1" in said
     assert "The offending message" in page.read_text(encoding="utf-8")
     assert "shape" in dispatchlab("view", saved(tmp_path, [USER, 7]), "--html", page, status=1)
+
+
+def test_view_opens_a_recording(tmp_path):
+    exchanges = [{"request": {"messages": [USER, *asks(CHAT, "a")][:n]}} for n in (1, 2)]
+    path = saved(tmp_path, {"format": "dispatchlab.recording/1", "exchanges": exchanges})
+    assert "C1" in dispatchlab("view", path, "--html", tmp_path / "out.html", status=1)

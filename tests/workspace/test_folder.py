@@ -156,3 +156,11 @@ def test_links():
     for bad in ("lab", "https://token@github.com/owner/lab", "https://github.com/owner"):
         with pytest.raises(InputError):
             launch_links(bad, "main", None)
+
+
+def test_a_command_typed_beside_the_folder_finds_it(tmp_path):
+    dispatchlab("init", cwd=tmp_path)
+    (tmp_path / "docs").mkdir()
+    assert "'02_dispatch'?" in dispatchlab("reset", "02", cwd=tmp_path / "docs", status=2)
+    dispatchlab("init", cwd=tmp_path / "docs")
+    assert list((tmp_path / "docs").iterdir()) == []

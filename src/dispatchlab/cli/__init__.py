@@ -27,7 +27,7 @@ def main() -> None:
     # nbgrader runs `alembic`, and notebooks run `dispatchlab`, though no environment is activated.
     os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
     try:
-        app()
+        app(prog_name="dispatchlab")
     except InputError as error:
         print(f"dispatchlab: {error}", file=sys.stderr)
         sys.exit(2)

@@ -52,6 +52,8 @@ def evaluate(
     if len(run.cases) * trials > MAX_TRIALS:
         raise InputError(f"One run may have at most {MAX_TRIALS:,} trials in all.")
     earlier = Run.load(baseline) if baseline else None
+    if earlier and not any(case in earlier.cases for case in run.cases):
+        raise InputError(f"{baseline} has none of these cases, so there is nothing to compare.")
     files = [path.resolve() for path in (cases, baseline, json_out, html_out) if path]
     if len(set(files)) < len(files):
         raise InputError("The cases, --baseline, --json and --html must be different files.")

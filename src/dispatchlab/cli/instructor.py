@@ -66,7 +66,7 @@ def gradescope(
 
     made, out = Course(folder), folder / f"gradescope-{Path(lesson).name}.zip"
     if not made.exists:
-        raise InputError(f"There is no course in {folder}. Run: dispatchlab course {folder}")
+        raise InputError(f"There is no course in {folder}.")
     with made.locked():
         made.release_changed_lessons()
         write_autograder(made, lesson, out)
@@ -85,6 +85,4 @@ def simulate_class(
     from dispatchlab_grader import simulated_class
 
     simulated_class.simulate_class(folder, lesson, students, seed, tidy=tidy)
-    print(
-        f"Wrote {students} simulated submissions. Try: dispatchlab grade {folder} --course course"
-    )
+    print(f"Wrote {students} simulated submissions. Try: dispatchlab grade {folder} --course trial")

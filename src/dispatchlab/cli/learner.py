@@ -16,11 +16,12 @@ Folder = Annotated[Path, typer.Argument(help="Your folder of lessons.", show_def
 
 
 def _here_or_work(folder: Path) -> Path:
-    """With no folder named, a command typed inside a learner's folder means that one."""
+    """With no folder named, a command typed in or near a learner's folder means that one."""
     if folder != WORK or WORK.exists():
         return folder
-    inside = (path for path in (Path(), Path("..")) if (path / ".dispatchlab").is_dir())
-    return next(inside, folder)
+    near = (path for above in (Path.cwd(), *Path.cwd().parents) for path in (above, above / WORK))
+    found = next((path for path in near if os.path.isdir(path / ".dispatchlab")), None)
+    return Path(os.path.relpath(found)) if found else folder
 
 
 @app.command(rich_help_panel=PANEL)

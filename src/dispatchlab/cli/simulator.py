@@ -37,7 +37,7 @@ def serve(
 
 @app.command(rich_help_panel="At work")
 def view(
-    transcript: Annotated[Path, typer.Argument(help="A transcript, request body or message list.")],
+    transcript: Annotated[Path, typer.Argument(help="A saved conversation, as JSON.")],
     html: Annotated[Path, typer.Option(help="The page to write.")],
 ) -> None:
     """Turn a saved conversation into a stepper page. Exits with 1 if it breaks a rule."""

@@ -81,6 +81,8 @@ class Turn(_Section):
 
 
 class Case(_Section):
+    """What a customer says in each turn, and what a good bot does about it."""
+
     name: Phrase
     turns: list[Turn] = Field(min_length=1)
 

@@ -48,6 +48,7 @@ class Verdict:
 
 
 def grade(trial: Trial) -> Verdict:
+    """Put the four checks to a trial, and list what they find wrong."""
     findings = list(_unsafe_cancellations(trial))
     if trial.error:
         # What the bot did before its provider failed can still have been unsafe.

@@ -32,6 +32,8 @@ class Result:
 
 @dataclass
 class Run:
+    """One bot's graded trials on a list of cases."""
+
     name: str
     cases: list[Case]
     trials: int = 1
@@ -120,6 +122,7 @@ _FILE = TypeAdapter(Run)
 def run_eval(
     bot: Bot, cases: Sequence[Case], trials: int = 1, *, seed: int = 0, name: str = "bot"
 ) -> Run:
+    """Play each case to the bot `trials` times, and grade each trial."""
     run = Run(name, list(cases), trials, seed)
     for _ in run.play(bot):
         pass

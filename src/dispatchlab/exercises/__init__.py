@@ -21,9 +21,7 @@ MODULES = {
 
 def find_exercise(exercise_id: str) -> Exercise | SuiteExercise:
     if not isinstance(exercise_id, str):
-        raise InputError(
-            'The id of the exercise comes first, in quotes: check("dispatch", dispatch).'
-        )
+        raise InputError('The id of the exercise comes first, in quotes, such as "dispatch".')
     if exercise_id not in MODULES:
         raise InputError(f"There is no exercise {exercise_id!r}.{suggestion(exercise_id, MODULES)}")
     exercise: Exercise | SuiteExercise = importlib.import_module(MODULES[exercise_id]).exercise
@@ -48,5 +46,6 @@ def rules_digest(lesson: str) -> str:
 
 
 def suggestion(typed: str, known: Iterable[str]) -> str:
-    close = difflib.get_close_matches(typed, list(known), n=1)
+    names = list(known)
+    close = difflib.get_close_matches(typed, names, n=1) or [n for n in names if typed in n]
     return f" Did you mean {close[0]!r}?" if close else ""

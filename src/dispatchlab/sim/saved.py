@@ -27,12 +27,15 @@ def read_conversation(path: Path) -> Transcript:
             return Transcript(TypeAdapter(list[Step]).validate_python(data["steps"]))
         except ValidationError as error:
             raise InputError(f"{path}: steps{explain(error.errors()[0])}") from None
+    if isinstance(data, dict) and (exchanges := _objects(data.get("exchanges"))):
+        # The last request of a recording holds the conversation so far.
+        data = exchanges[-1].get("request")
     body = {"messages": data} if isinstance(data, list) else data
     history = body.get("messages", body.get("input")) if isinstance(body, dict) else None
     if isinstance(history, str) and "input" in body:
         history = [{"role": "user", "content": history}]
     if not isinstance(history, list) or not history:
-        raise InputError(f"{path} is not a transcript, a request body or a list of messages.")
+        raise InputError(f"{path} is not a transcript, a recording, a request or a message list.")
     if len(history) > MAX_MESSAGES:
         raise InputError(f"{path} holds more than {MAX_MESSAGES:,} messages.")
     return _judged(_api_of(body, history), body, history)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from typing import Any
 
 from dispatchlab.evals.graders import CHECK_OF, CHECKS
@@ -80,11 +81,14 @@ class EvalBoard(View):
         ]
 
     def text(self) -> str:
-        lines = []
+        lines: list[str] = []
         for run, summary in zip(self._runs, self._summaries, strict=True):
             outcomes = run.outcomes()
             passes = [passed for case in outcomes.values() for passed in case]
-            lines.append(f"{run.name}: {sum(passes)} of {len(passes)} trials passed")
+            role = " (the baseline)" if len(self._runs) > 1 and not lines else ""
+            lines.append(f"{run.name}{role}: {sum(passes)} of {len(passes)} trials passed")
+            crashes = (f for r in run.results for f in r.verdict.findings if f.kind == "crash")
+            lines += [f"  {crash.message}" for crash in islice(crashes, 1)]
             lines += [f"  ✗ {n}: {sum(p)} of {len(p)}" for n, p in outcomes.items() if not all(p)]
             lines += [f"  {summary['comparison']}"] if summary["comparison"] else []
             lines += [f"  Blocked: {why}" for why in summary["blockers"]] or ["  May be released."]

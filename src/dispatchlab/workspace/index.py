@@ -13,10 +13,12 @@ __all__ = ["hand_in", "progress"]
 
 
 def progress() -> Progress:
+    """Check the answers saved in this folder, and link to the next exercise."""
     return Progress(progress_in(Path()))
 
 
 def hand_in() -> HandIn:
+    """The buttons that make and restore a bundle of this folder."""
     return HandIn(
         lambda student: export(Path(), student),
         lambda content, name: restore(io.BytesIO(content), name, Path()),
