@@ -5,6 +5,7 @@ python benchmarks/grading.py [stock] [scale]    with no argument, both
 
 import compileall
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -68,7 +69,8 @@ def main(parts: list[str]) -> None:
             assert marks(stock) == marks(course)
             print(f"Stock: {steps[0]:.0f} s + {steps[1]:.0f} s, with the same marks in every cell")
             ratios = ", ".join(f"{sum(steps) / seconds:.1f}" for seconds in times)
-            print(f"Ratios: {ratios}, and {sum(steps) / single:.1f} with --jobs 1", flush=True)
+            print(f"Ratio: {sum(steps) / statistics.median(times):.1f}, the median of {ratios}")
+            print(f"With --jobs 1: {sum(steps) / single:.1f}", flush=True)
         if "scale" in parts:
             ours(prepared(folder, "large", 600), 600)
 
