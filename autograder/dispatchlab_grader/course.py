@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import json
 import logging
+import os
 import secrets
 import shutil
 import tempfile
@@ -22,7 +23,7 @@ from dispatchlab.lessons.reading import parse_notebook
 from dispatchlab.transcript import JsonObject
 
 FORMAT = 1
-STATE = ".dispatchlab-course"
+_STATE = ".dispatchlab-course"
 _SOLUTIONS_OFF = """
 
 # Your instructor has turned solution() off.
@@ -31,10 +32,14 @@ import os
 os.environ["DISPATCHLAB_SOLUTIONS"] = "off\""""
 
 
+def is_a_course(folder: Path) -> bool:
+    return os.path.isdir(folder / _STATE)
+
+
 class Course:
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
-        self.state = self.root / STATE
+        self.state = self.root / _STATE
         self._marker = self.state / "course.json"
 
     @contextlib.contextmanager
@@ -47,7 +52,7 @@ class Course:
             raise InputError(
                 f"{self.root} is not a Dispatch Lab course. Name a new or empty folder."
             )
-        outer = next((path for path in self.root.parents if (path / STATE).is_dir()), None)
+        outer = next(filter(is_a_course, self.root.parents), None)
         if outer and not self.state.is_dir():
             raise InputError(f"{self.root} would be inside the course {outer}. Did you mean that?")
         self.state.mkdir(parents=True, exist_ok=True)

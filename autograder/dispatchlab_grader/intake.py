@@ -18,7 +18,7 @@ from dispatchlab.lessons.material import INDEX
 from dispatchlab.lessons.reading import MAX_NOTEBOOK_BYTES, Recogniser, parse_notebook
 from dispatchlab.transcript import JsonObject
 from dispatchlab_grader import layouts
-from dispatchlab_grader.course import STATE
+from dispatchlab_grader.course import is_a_course
 from dispatchlab_grader.layouts import Owner
 
 MAX_FILES = 50_000
@@ -51,7 +51,7 @@ class Submission:
 def list_files(source: Path) -> Files:
     if not source.exists():
         raise InputError(f"There is no folder or zip file {source}.")
-    if _is_a_course(str(source)):
+    if is_a_course(source):
         raise InputError(f"{source} is a course. Name the folder that holds the submissions.")
     if source.is_dir():
         return dict(_walk(source))
@@ -178,17 +178,13 @@ def _members(archive: Archive) -> Files:
 def _walk(source: Path) -> Iterator[tuple[PurePosixPath, Callable[[], bytes]]]:
     count = 0
     for folder, inner, names in os.walk(source):
-        inner[:] = [n for n in inner if not n.startswith(".") and not _is_a_course(folder, n)]
+        inner[:] = [n for n in inner if not n.startswith(".") and not is_a_course(Path(folder, n))]
         links = [name for name in inner if Path(folder, name).is_symlink()]
         if (count := count + len(names)) > MAX_FILES:
             raise InputError(f"{source} holds more than {MAX_FILES:,} files.")
         for path in (Path(folder, name) for name in [*names, *(f"{n}.ipynb" for n in links)]):
             relative = os.fsencode(path.relative_to(source).as_posix()).decode(errors="replace")
             yield PurePosixPath(unicodedata.normalize("NFC", relative)), partial(_read_file, path)
-
-
-def _is_a_course(*parts: str) -> bool:
-    return os.path.isdir(Path(*parts, STATE))
 
 
 def _read_file(path: Path) -> bytes:

@@ -44,7 +44,7 @@ class Job:
     incident: str | None = None
 
 
-def _is_ours(data: object) -> bool:
+def _is_receipt(data: object) -> bool:
     return isinstance(data, dict) and RECEIPT_TYPE in data
 
 
@@ -69,7 +69,7 @@ class _Client(NotebookClient):
             if is_full and (kind != "error" or len(cell.outputs) > _MAX_OUTPUTS):
                 return None
         # Nearly all outputs are of two kinds whose shape is known, and validation is slow.
-        if kind == "display_data" and _is_ours(data := msg["content"].get("data")):
+        if kind == "display_data" and _is_receipt(data := msg["content"].get("data")):
             return cell.outputs.append(nbformat.NotebookNode(output_type=kind, data=data))
         if kind == "stream" and not self.clear_before_next_output:
             stream = {key: str(msg["content"].get(key)) for key in ("name", "text")}

@@ -3,7 +3,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from dispatchlab.agent import ChatAdapter, StreamCut, ToolCall, TruncatedReply
-from dispatchlab.checking import Bug, SuiteExercise
+from dispatchlab.checking import SuiteExercise, seeder
 from dispatchlab.transcript import JsonObject
 
 
@@ -100,5 +100,5 @@ exercise = SuiteExercise(
     "reason could refuse it too, and the bug would hide.",
     subject="assemble",
     correct=[_version(), _through_the_adapter],
-    bugs=[Bug(name, title, text, _version(name)) for name, (title, text) in _BUGS.items()],
+    bugs=[seeder(_version)(name, *words) for name, words in _BUGS.items()],
 )
