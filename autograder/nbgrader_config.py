@@ -8,7 +8,6 @@ root = Path(__file__).resolve().parent
 
 c.CourseDirectory.root = str(root)
 c.CourseDirectory.course_id = "dispatchlab"
-c.CourseDirectory.ignore = [".ipynb_checkpoints", "*.pyc", "__pycache__", "feedback", "*.md"]
 
 # Each check has its own, shorter deadline. This one is for a cell that hangs by itself.
 c.Execute.timeout = 60

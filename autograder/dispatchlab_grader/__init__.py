@@ -1,7 +1,9 @@
-"""What an instructor uses: an nbgrader course, and a fast, isolated grader for a whole class."""
+"""What an instructor uses: an nbgrader course, and a fast, isolated grader for a whole class.
 
-import sys
+A submission passes once through each stage, and `pipeline` leads it:
 
-# jsonschema, which nbgrader imports, loads this optional package if it can. That takes over a
-# second, to check a kind of address that no notebook's schema has.
-sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    intake -> repair -> run -> mark -> gradebook -> outputs
+"""
+
+# Imported first for its effect: it spares nbgrader's import a slow, optional package.
+import dispatchlab.running  # noqa: F401

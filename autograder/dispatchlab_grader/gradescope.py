@@ -5,79 +5,105 @@ import io
 import json
 import sys
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import dispatchlab
 import dispatchlab_grader
 from dispatchlab.documents import write_atomically
-from dispatchlab.errors import InputError
-from dispatchlab.exercises import suggestion
+from dispatchlab.lessons.catalogue import installed_lessons
+from dispatchlab.lessons.folder import visible_files
 from dispatchlab.lessons.material import ROOT
-from dispatchlab.lessons.reading import parse_notebook
+from dispatchlab.running import sandbox
+from dispatchlab.running.launcher import launching
 from dispatchlab.transcript import JsonObject
-from dispatchlab_grader.course import Course
-from dispatchlab_grader.intake import Intake, list_files
-from dispatchlab_grader.kernels import limits, sandbox
-from dispatchlab_grader.kernels.launcher import launching
-from dispatchlab_grader.marking import Lesson, Mark, mark
+from dispatchlab_grader.course.assignments import ASSIGNMENT, Assignment
+from dispatchlab_grader.gradebook.records import Mark
+from dispatchlab_grader.grader import Grader
+from dispatchlab_grader.intake.files import list_files
+from dispatchlab_grader.intake.submissions import Intake
 
 _SCRIPTS = Path(__file__).with_name("gradescope_files")
 
 
-def write_autograder(course: Course, name: str, out: Path) -> None:
-    """The zip carries this package, since it is on no index."""
-    if name not in course.lessons():
-        raise InputError(f"The course has no lesson {name!r}.{suggestion(name, course.lessons())}")
-    lesson = {"name": name, "source": course.source(name), "release": course.release(name)}
+def write_autograder(assignment: Assignment, out: Path) -> None:
+    """Write the zip for one assignment. It carries this package, since that is on no index."""
     pins = (ROOT / "requirements.txt").read_text(encoding="utf-8").replace("-e .\n", "")
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("lesson.json", json.dumps({"lesson": lesson, "seed": course.seed}))
+        archive.writestr("assignment.json", ASSIGNMENT.dump_json(_with_files_in(Path(), assignment)))
         archive.writestr("requirements.txt", pins)
         for script in ("setup.sh", "run_autograder"):
             entry = zipfile.ZipInfo(script)
             entry.external_attr = 0o100755 << 16
             archive.writestr(entry, (_SCRIPTS / script).read_bytes())
-        for package in (dispatchlab, dispatchlab_grader):
-            folder = Path(str(package.__file__)).parent
-            for path in sorted(folder.rglob("*")):
-                inside = path.relative_to(folder.parent)
-                if path.is_file() and not {"__pycache__", "_course"} & set(inside.parts):
-                    archive.writestr(f"lib/{inside.as_posix()}", path.read_bytes())
+        for name, path in (assignment.files | assignment.editable_files).items():
+            archive.writestr(f"files/{name}", path.read_bytes())
+        for name, path in _library(assignment).items():
+            archive.writestr(f"lib/{name}", path.read_bytes())
     write_atomically(out, packed.getvalue())
 
 
+def _library(assignment: Assignment) -> dict[str, Path]:
+    """List our two packages, with those of our lessons whose checks the assignment uses."""
+    files = {}
+    for package in (dispatchlab, dispatchlab_grader):
+        folder = Path(str(package.__file__)).parent
+        own = (pair for pair in visible_files(folder).items() if not pair[0].startswith("_course/"))
+        files |= {f"{folder.name}/{name}": path for name, path in own}
+    used = {e for notebook in assignment.notebooks.values() for e in notebook.handout.exercise_ids}
+    for lesson in installed_lessons().values():
+        if used.intersection(lesson.exercise_ids):
+            needed = lesson.checks_files() | {lesson.text_file.name: lesson.text_file}
+            home = f"dispatchlab/_course/solutions/{lesson.name}"
+            files |= {f"{home}/{name}": path for name, path in needed.items()}
+    return files
+
+
+def _with_files_in(folder: Path, assignment: Assignment) -> Assignment:
+    return replace(
+        assignment,
+        files={name: folder / name for name in assignment.files},
+        editable_files={name: folder / name for name in assignment.editable_files},
+    )
+
+
 def results_for(root: Path) -> JsonObject:
-    settings = json.loads((root / "source" / "lesson.json").read_bytes())
-    lesson = Lesson(**settings["lesson"])
+    """Grade the submission in a Gradescope container's `/autograder`."""
+    described = root / "source" / "assignment.json"
+    assignment = _with_files_in(root / "source" / "files", ASSIGNMENT.validate_json(described.read_bytes()))
+    handouts = {name: notebook.handout for name, notebook in assignment.notebooks.items()}
     files = list_files(root / "submission")
-    found = Intake(files, {lesson.name: lesson.release}, student="student").submissions()
-    if not found or found[0].problem:
-        cause = found[0].problem if found else "No file was handed in."
+    found = Intake(files, {assignment.name: handouts}, student="student").submissions()
+    if not found or not found[0].notebooks:
+        cause = " ".join(found[0].notes) if found else "No file was handed in."
         return {"score": 0, "output": f"Nothing could be graded. {cause}", "tests": []}
-    private = [root / "submission", root / "results", root / "source" / "lesson.json"]
-    with launching(lesson.exercises, lesson.imports, private) as launcher:
-        notebook = parse_notebook(found[0].read())
-        marked = asyncio.run(
-            mark(notebook, lesson, launcher, settings["seed"], limits.CELL_SECONDS)
-        )
+    with launching([root / "submission", root / "results", described]) as launcher:
+        launcher.warm_up(list(handouts.values()))
+        graded = asyncio.run(Grader(assignment, launcher).grade(found[0]))
+    tests = [
+        _test(mark, f"{name}: " if len(handouts) > 1 else "")
+        for name, result in graded.results.items()
+        for mark in result.marks
+        if mark.score is not None
+    ]
     return {
-        "score": sum(result.score or 0 for result in marked.marks),
-        "output": "\n".join([*marked.flags, *found[0].notes, *marked.repairs]),
+        "score": sum(test["score"] for test in tests),
+        "output": "\n".join([*graded.flags, *found[0].notes, *graded.repairs]),
         "output_format": "text",
         "test_output_format": "text",
-        "tests": [_test(result) for result in marked.marks if result.score is not None],
+        "tests": tests,
     }
 
 
-def _test(result: Mark) -> JsonObject:
-    reasons = "\n\n".join(f"{breach['title']}\n{breach['message']}" for breach in result.breaches)
+def _test(mark: Mark, prefix: str) -> JsonObject:
+    reasons = "\n\n".join(f"{breach['title']}\n{breach['message']}" for breach in mark.breaches)
     return {
-        "name": result.cell,
-        "score": result.score,
-        "max_score": result.max_score,
-        "status": "passed" if result.score == result.max_score else "failed",
-        "output": reasons if result.is_attempted else "Not attempted.",
+        "name": prefix + mark.cell,
+        "score": mark.score,
+        "max_score": mark.max_score,
+        "status": "passed" if mark.score == mark.max_score else "failed",
+        "output": reasons if mark.is_attempted else "Not attempted.",
         "visibility": "visible",
     }
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from dispatchlab.documents import write_atomically
 from dispatchlab.errors import InputError
-from dispatchlab.exercises import suggestion
+from dispatchlab.lessons.catalogue import lesson_named
 from dispatchlab.lessons.cells import grade_id, role_of, source_of, without_markers
 from dispatchlab.lessons.material import learner_copy, lesson_names, lesson_path, solved_copy
 from dispatchlab.transcript import JsonObject
@@ -22,9 +22,8 @@ _SLIPS = (
 
 
 def simulate_class(folder: Path, lesson: str, students: int, seed: int, *, tidy: bool) -> None:
-    """Unless `tidy`, some notebooks are damaged in the ways that real ones are."""
-    if lesson not in lesson_names():
-        raise InputError(f"There is no lesson {lesson!r}.{suggestion(lesson, lesson_names())}")
+    """Write a folder for each student. Unless `tidy`, some notebooks are damaged as real ones are."""
+    lesson = lesson_named(lesson, lesson_names())
     if folder.is_file() or any(folder.glob("*")):
         raise InputError(f"{folder} is not empty. Name a new folder.")
     for number in range(1, students + 1):
@@ -58,7 +57,7 @@ def _damaged(notebook: JsonObject, number: int) -> JsonObject:
         case 7:
             notebook["cells"] = [cell | {"metadata": {}} for cell in cells]
         case 10:
-            notebook["cells"] = [cell for cell in cells if role_of(cell) != "check"]
+            notebook["cells"] = [cell for cell in cells if role_of(cell) != "test"]
         case 16:
             cells[first]["source"] = source_of(cells[first]) + "\ncheck = lambda *a, **k: None"
     return notebook

@@ -4,16 +4,13 @@ import ast
 import builtins
 import inspect
 import linecache
-import symtable
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from types import FunctionType
 from typing import Any
 
-_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
-_SCOPES = (ast.Lambda, ast.comprehension)
+from dispatchlab.lessons.names import DEFINITIONS, Names, names_in, parse_cell
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,22 +27,12 @@ class Statement:
         return isinstance(self.node, ast.Import | ast.ImportFrom)
 
     @property
-    def is_starter(self) -> bool:
-        members = self.node.body if isinstance(self.node, ast.ClassDef) else [self.node]
-        lines = (line for m in members if isinstance(m, ast.FunctionDef) for line in m.body)
-        return any(ast.unparse(line) == "raise NotImplementedError()" for line in lines)
-
-    @cached_property
-    def binds(self) -> set[str]:
-        return set(_bound(self.node))
-
-    def uses(self, *, at_once: bool) -> list[str]:
-        """The global names that it reads: as soon as it runs, or also inside its functions."""
-        return sorted(set(_read(symtable.symtable(self.source, "cell", "exec"), at_once)))
+    def names(self) -> Names:
+        return names_in(self.source)
 
     def changes(self, name: str) -> bool:
-        """As do `name[key] = value`, `name.append(value)` and `@name.tool`."""
-        if isinstance(self.node, _DEFINITIONS):
+        """Say whether it changes a value, as `name[key] = 1` and `@name.tool` do."""
+        if isinstance(self.node, DEFINITIONS):
             return any(_root(d) == name for d in self.node.decorator_list if _is_member(d))
         for node in ast.walk(self.node):
             is_store = isinstance(getattr(node, "ctx", None), ast.Store) and _is_member(node)
@@ -81,7 +68,7 @@ class Notebook:
 
     def definition(self, name: str) -> Statement | None:
         """The statement that gave `name` its present value."""
-        candidates = [s for s in reversed(self.statements) if name in s.binds]
+        candidates = [s for s in reversed(self.statements) if name in s.names.bound]
         places = [f.__code__ for f in functions_of(self.names.get(name))]
         for statement in candidates:
             lines = range(statement.first_line, (statement.node.end_lineno or 0) + 1)
@@ -91,7 +78,10 @@ class Notebook:
 
 
 class Module:
-    """Statements in an order that runs. What `base` holds already is imported from it."""
+    """A module in the making, whose statements are kept in an order that runs.
+
+    What the module `base` holds already is imported from it, and not repeated.
+    """
 
     def __init__(self, notebook: Notebook, base: "Module | None" = None) -> None:
         self.statements: list[Statement] = []
@@ -120,23 +110,23 @@ class Module:
         everything = self._notebook.statements
         if isinstance(last.node, ast.Import) and not last.node.names[0].asname:
             # `import a.b` and `import a.c` both bind `a`, and both are needed.
-            return [s for s in everything if isinstance(s.node, ast.Import) and name in s.binds]
+            return [s for s in everything if isinstance(s.node, ast.Import) and name in s.names.bound]
         if last.is_import:
             return [last]
         position = everything.index(last)
-        earlier = [s for s in everything[:position] if name in s.binds]
+        earlier = [s for s in everything[:position] if name in s.names.bound]
         later = [s for s in everything[position + 1 :] if s.cell == last.cell and s.changes(name)]
-        builds_on = isinstance(last.node, ast.AugAssign) or name in last.uses(at_once=True)
+        builds_on = isinstance(last.node, ast.AugAssign) or name in last.names.needed_at_once
         return [*(self._history(name, earlier[-1]) if earlier and builds_on else []), last, *later]
 
     def _add(self, statement: Statement) -> None:
         if statement in self._seen:
             return
         self._seen.add(statement)
-        for name in statement.uses(at_once=True):
+        for name in sorted(statement.names.needed_at_once):
             self.include(name)
         self.statements.append(statement)
-        for name in statement.uses(at_once=False):
+        for name in sorted(statement.names.needed):
             self.include(name)
 
 
@@ -148,44 +138,19 @@ def functions_of(value: object) -> list[FunctionType]:
 
 
 def _statements(cell: str, text: str) -> Iterator[Statement]:
-    try:
-        body = ast.parse(text).body
-    except (SyntaxError, ValueError):
-        return
+    tree = parse_cell(text)
     lines = text.split("\n")
-    for node in body:
+    for node in tree.body if tree else ():
         first = min(n.lineno for n in [node, *getattr(node, "decorator_list", ())])
         if isinstance(node, ast.Import | ast.ImportFrom):
             for alias in node.names:
                 single = ast.parse(ast.unparse(node)).body[0]
                 single.names = [alias]  # type: ignore[attr-defined]
                 yield Statement(cell, first, single, ast.unparse(single))
-        elif isinstance(node, _DEFINITIONS):
+        elif isinstance(node, DEFINITIONS):
             yield Statement(cell, first, node, "\n".join(lines[first - 1 : node.end_lineno]))
         else:
             yield Statement(cell, first, node, ast.get_source_segment(text, node) or "")
-
-
-def _bound(node: ast.AST) -> Iterator[str]:
-    if isinstance(node, _DEFINITIONS):
-        yield node.name
-    elif isinstance(node, ast.alias):
-        yield node.asname or node.name.partition(".")[0]
-    elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-        yield node.id
-    elif not isinstance(node, _SCOPES):
-        for child in ast.iter_child_nodes(node):
-            yield from _bound(child)
-
-
-def _read(table: symtable.SymbolTable, at_once: bool) -> Iterator[str]:
-    is_top = table.get_name() == "top"
-    for symbol in table.get_symbols():
-        if symbol.is_referenced() and (is_top or symbol.is_global()):
-            yield symbol.get_name()
-    for child in table.get_children():
-        if not at_once or isinstance(child, symtable.Class):
-            yield from _read(child, at_once)
 
 
 def _is_member(node: ast.AST) -> bool:

@@ -13,6 +13,7 @@ from pathlib import Path
 from dispatchlab.capstone import project
 from dispatchlab.capstone.cells import Module, Notebook, functions_of
 from dispatchlab.capstone.project import PACKAGE
+from dispatchlab.starters import STARTER_LINE, is_starter
 
 _LIBRARY = Path(__file__).parents[1]
 _COPIED = ("agent", "evals", "shop", "sim", "documents", "errors", "transcript")
@@ -76,8 +77,8 @@ def _finished(notebook: Notebook, answers: Iterable[object], notes: list[str]) -
         if name is None or statement is None:
             label = getattr(answer, "__name__", type(answer).__name__)
             notes.append(f"  {label} is not defined in any cell. Run its cell again.")
-        elif statement.is_starter:
-            notes.append(f"  {name} still holds its `raise NotImplementedError()`.")
+        elif is_starter(statement.node):
+            notes.append(f"  {name} still holds its `{STARTER_LINE}`.")
         else:
             yield name
 

@@ -1,10 +1,11 @@
-"""What the author of an exercise needs to state its rules."""
+"""What the author of a lesson needs: exercises, their rules, seeded bugs and questions."""
 
 from dispatchlab.checking.expectations import Outcome, attempt, require, same, show, word
+from dispatchlab.checking.questions import Choice, Question
 from dispatchlab.checking.rules import Exercise
 from dispatchlab.checking.suites import Bug, SuiteExercise, seeder
 
 __all__ = [
-    "Bug", "Exercise", "Outcome", "SuiteExercise", "attempt", "require", "same", "seeder", "show",
-    "word",
+    "Bug", "Choice", "Exercise", "Outcome", "Question", "SuiteExercise", "attempt", "require",
+    "same", "seeder", "show", "word",
 ]  # fmt: skip

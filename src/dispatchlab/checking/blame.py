@@ -7,8 +7,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from types import CodeType, FrameType
 
-from dispatchlab.checking.deadline import Run
+from dispatchlab.checking.deadline import Ending
+from dispatchlab.starters import is_starter
 
+CHECKS_FOLDER = "checks"
 _NOT_THE_LEARNERS = (
     str(Path(__file__).parents[1]),
     *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
@@ -17,18 +19,24 @@ _NOT_THE_LEARNERS = (
 
 
 def is_learners(code: CodeType) -> bool:
-    return not code.co_filename.startswith(_NOT_THE_LEARNERS)
+    """Say whether the learner wrote this code, and not a library or the lesson's author."""
+    return not code.co_filename.startswith(_NOT_THE_LEARNERS) and not _is_a_checks(code)
 
 
-def is_starter(error: BaseException | None) -> bool:
-    """Whether the learner's code stopped at the `raise NotImplementedError()` that it came with."""
-    if isinstance(error, BaseExceptionGroup):
-        return any(map(is_starter, error.exceptions))
-    return isinstance(error, NotImplementedError)
+def place_in_checks(error: BaseException) -> tuple[str, int] | None:
+    """Give the file's name and the line in the lesson's checks at which an error arose."""
+    for frame, number in reversed(list(traceback.walk_tb(error.__traceback__))):
+        if _is_a_checks(frame.f_code):
+            return Path(frame.f_code.co_filename).name, number
+    return None
+
+
+def _is_a_checks(code: CodeType) -> bool:
+    return Path(code.co_filename).parent.name == CHECKS_FOLDER
 
 
 def describe_error(error: BaseException) -> str:
-    """Such as `KeyError: 'id'`, then the learner's line."""
+    """Describe an error in one line, such as `KeyError: 'id'`, and add the learner's line."""
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
     try:
@@ -41,7 +49,8 @@ def describe_error(error: BaseException) -> str:
     return summary + _line_in(traceback.walk_tb(error.__traceback__))
 
 
-def describe_failure(run: Run) -> str:
+def describe_failure(run: Ending) -> str:
+    """Tell the learner why their code did not run to its end."""
     if run.error is None:
         return (
             "Your code did not finish in time, and was stopped. Does a loop or a wait never end?"

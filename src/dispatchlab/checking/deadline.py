@@ -34,15 +34,15 @@ class _Park(BaseException):
 
 
 @dataclass
-class Run:
+class Ending:
     value: Any = None
     error: BaseException | None = None
     stuck_at: list[tuple[FrameType, int]] | None = None
 
 
-def run_with_deadline(job: Callable[[], object], seconds: float = DEFAULT_SECONDS) -> Run:
+def run_with_deadline(job: Callable[[], object], seconds: float = DEFAULT_SECONDS) -> Ending:
     """Call `job`, and await what it returns if that can be awaited."""
-    run = Run()
+    run = Ending()
 
     def work() -> None:
         try:
@@ -57,7 +57,7 @@ def run_with_deadline(job: Callable[[], object], seconds: float = DEFAULT_SECOND
         stuck_at = _wait(thread, seconds)
     finally:
         _stop(thread)
-    return run if stuck_at is None else Run(stuck_at=stuck_at)
+    return run if stuck_at is None else Ending(stuck_at=stuck_at)
 
 
 async def _awaited(value: Awaitable[object]) -> object:

@@ -6,7 +6,8 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from dispatchlab.checking.blame import describe_error, is_starter
+from dispatchlab.checking.blame import describe_error
+from dispatchlab.starters import is_starter
 
 E = TypeVar("E", bound=BaseException)
 

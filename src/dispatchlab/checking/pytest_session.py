@@ -16,7 +16,8 @@ from typing import Any
 import pytest
 from _pytest.config import _prepareconfig
 
-from dispatchlab.checking.blame import describe_error, is_starter
+from dispatchlab.checking.blame import describe_error
+from dispatchlab.starters import is_starter
 
 _SETTINGS = Path(__file__).with_name("session.ini")
 _UNUSED_PLUGINS = (

@@ -4,6 +4,7 @@ import textwrap
 from dataclasses import dataclass, field
 from typing import Literal
 
+from dispatchlab.starters import STARTER_LINE
 from dispatchlab.transcript import JsonObject, Transcript
 
 Status = Literal["not attempted", "wrong", "right"]
@@ -13,7 +14,7 @@ STEPS_IN_A_RECEIPT = 40
 
 
 class CheckFailed(AssertionError):
-    """At least one rule does not hold."""
+    """The error that `check` raises when at least one rule does not hold."""
 
     def __init__(self, message: str, report: "Report") -> None:
         super().__init__(message)
@@ -24,20 +25,34 @@ class CheckFailed(AssertionError):
 
 
 class NotAttempted(CheckFailed):
-    """The answer is still the starter."""
+    """The error that `check` raises when the answer is still the starter."""
 
 
 @dataclass(frozen=True)
 class Breach:
+    """One rule that an answer broke.
+
+    Attributes:
+        rule: The name of the rule's function, or of the seeded bug that survived.
+        title: The rule as the lesson states it.
+        message: What was given and what happened.
+        transcript: The run on which it broke.
+        printed: What the answer printed in that run.
+        place: The file and line of the checks at which the run ended, if it raised.
+    """
+
     rule: str
     title: str
     message: str
     transcript: Transcript = field(default_factory=Transcript)
     printed: str = ""
+    place: tuple[str, int] | None = None
 
 
 @dataclass(frozen=True)
 class Report:
+    """The verdict on one answer: of `total` rules, `held` held, and `breaches` were broken."""
+
     exercise: str
     part: str | None
     total: int
@@ -59,7 +74,7 @@ class Report:
     def text(self) -> str:
         name = self.exercise + (f" ({self.part})" if self.part else "")
         if not self.attempted:
-            advice = "Replace `raise NotImplementedError()` with your answer, and run that cell."
+            advice = f"Replace `{STARTER_LINE}` with your answer, and run that cell."
             return f"○ {name}: not attempted\n\n  {advice}"
         if self.status == "right":
             return f"✓ {name}: {self.held} of {self.total} rules hold"
@@ -75,11 +90,14 @@ class Report:
         return "\n\n".join(paragraphs)
 
     def receipt(self) -> JsonObject:
-        """What the class grader needs for marks and feedback."""
+        """Give what a runner outside the kernel needs for marks, feedback and proofs."""
         steps = self.transcript.steps[-STEPS_IN_A_RECEIPT:]
         return {
             "exercise": self.exercise,
             "status": self.status,
-            "breaches": [{"title": b.title, "message": b.message} for b in self.breaches],
+            "breaches": [
+                {"rule": b.rule, "title": b.title, "message": b.message, "place": b.place}
+                for b in self.breaches
+            ],
             "steps": Transcript(steps).to_dict()["steps"],
         }

@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from dispatchlab.checking.blame import describe_failure, is_starter
+from dispatchlab.checking.blame import describe_failure, place_in_checks
+from dispatchlab.starters import is_starter
 from dispatchlab.checking.capture import captured
-from dispatchlab.checking.deadline import Run, run_with_deadline
+from dispatchlab.checking.deadline import Ending, run_with_deadline
 from dispatchlab.checking.delegation import forbidden
 from dispatchlab.checking.expectations import RuleBroken
 from dispatchlab.checking.report import Breach, Report
@@ -24,6 +25,8 @@ DELEGATED = (
 
 @dataclass(frozen=True)
 class Rule:
+    """One promise of an exercise's text, and the function that tests an answer against it."""
+
     name: str
     title: str
     part: str | None
@@ -34,17 +37,29 @@ class Rule:
         return iter([()]) if self.cases is None else ((case,) for case in self.cases)
 
 
-@dataclass
+@dataclass(kw_only=True)
 class Exercise:
-    """`finished` lists the course's own functions that an answer may not call.
+    """An exercise whose answer is code, which must keep each of its rules.
 
-    `why` is shown with the solution, and says why it is written as it is.
+    Attributes:
+        hints: What `hint` prints, one at a time.
+        why: What `solution` prints below the answer.
+        finished: Finished versions of the answer, to which it may not hand its job.
+        id: The name of the file of checks. It is filled in when that file is loaded.
+
+    Example:
+        exercise = Exercise(hints=["Try abs."])
+
+        @exercise.rule("The sign is dropped")
+        def sign(size, rng):
+            number = rng.randrange(1, 999)
+            attempt(f"The number was {-number}.", size, -number).equals(number)
     """
 
-    id: str
-    hints: Sequence[str]
-    why: str
+    hints: Sequence[str] = ()
+    why: str = ""
     finished: Sequence[Callable[..., object]] = ()
+    id: str = ""
     rules: list[Rule] = field(default_factory=list)
 
     def rule(
@@ -81,7 +96,7 @@ class Exercise:
 
     def _first_breach(
         self, rule: Rule, answer: Any, rng: random.Random
-    ) -> tuple[Breach, Run] | None:
+    ) -> tuple[Breach, Ending] | None:
         for case in rule.inputs():
             transcript = Transcript()
             with transcript.recording(), captured() as output, forbidden(self.finished) as tripped:
@@ -97,5 +112,7 @@ class Exercise:
             steps = list(transcript.steps)
             if steps and steps[-1].kind != "rejected":
                 steps.append(Step("crash", f"{rule.title}: {message}", failed=True))
-            return Breach(rule.name, rule.title, message, Transcript(steps), output.text), run
+            place = place_in_checks(run.error) if run.error else None
+            breach = Breach(rule.name, rule.title, message, Transcript(steps), output.text, place)
+            return breach, run
         return None

@@ -35,16 +35,25 @@ def seeder(version: Callable[[str], Callable[..., Any]]) -> Callable[[str, str, 
     return lambda name, title, description: Bug(name, title, description, version(name))
 
 
-@dataclass(frozen=True)
+@dataclass(kw_only=True)
 class SuiteExercise:
-    """The learner's tests get each version in turn, as the fixture named by `subject`."""
+    """An exercise whose answer is a class of pytest tests, which must catch seeded bugs.
 
-    id: str
-    hints: Sequence[str]
-    why: str
+    Attributes:
+        subject: The name of the fixture through which the tests get each version of the code.
+        correct: Differently written right versions, on all of which the tests must pass.
+        bugs: Broken versions, on each of which at least one test must fail.
+        hints: What `hint` prints, one at a time.
+        why: What `solution` prints below the answer.
+        id: The name of the file of checks. It is filled in when that file is loaded.
+    """
+
     subject: str
     correct: Sequence[Callable[..., Any]]
     bugs: Sequence[Bug]
+    hints: Sequence[str] = ()
+    why: str = ""
+    id: str = ""
 
     @property
     def parts(self) -> set[str | None]:

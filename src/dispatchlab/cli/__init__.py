@@ -1,9 +1,12 @@
 """The `dispatchlab` command. Each subcommand imports what it needs when it runs."""
 
+import errno
+import importlib.metadata
 import io
 import os
 import sys
 import sysconfig
+from typing import Annotated
 
 import typer
 
@@ -20,6 +23,21 @@ for commands in (learner, instructor, simulator, evals, authoring):
     app.add_typer(commands.app)
 
 
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"dispatchlab {importlib.metadata.version('dispatchlab')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
 def main() -> None:
     # A terminal or pipe with a narrow encoding must not fail on a tick or an accent.
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -33,5 +51,7 @@ def main() -> None:
         sys.exit(2)
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
-        print(f"dispatchlab: {where}{error.strerror or error}", file=sys.stderr)
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        advice = " Nothing was lost. Free some space, and run this again." if is_full else ""
+        print(f"dispatchlab: {where}{error.strerror or error}.{advice}", file=sys.stderr)
         sys.exit(2)

@@ -1,6 +1,5 @@
 """Commands for running a class."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
@@ -22,61 +21,94 @@ def course(
     solutions: Annotated[
         bool | None, typer.Option(help="Let students call solution(). Default: no.")
     ] = None,
+    lessons: Annotated[
+        str | None, typer.Option(help="Which of our lessons it holds, such as 1,2,5, or none.")
+    ] = None,
+    update: Annotated[
+        bool, typer.Option("--update", help="Take in our newer lessons. Your edits stay.")
+    ] = False,
+    earlier: Annotated[
+        Path | None, typer.Option("--from", help="A course to copy, without students or dates.")
+    ] = None,
 ) -> None:
-    """Create a standard nbgrader course, with one assignment for each lesson."""
-    from dispatchlab_grader.course import Course
+    """Create a standard nbgrader course, with one assignment for each lesson, or change one."""
+    from dispatchlab_grader.course.folder import Course
+    from dispatchlab_grader.course.making import copy_course, lessons_named, set_up
 
-    made = Course(folder)
-    with made.locked():
-        made.create(seed, solutions)
-    print(f"The course is in {folder}. Give students the notebooks in {folder / 'release'}.")
+    made, chosen = Course(folder), None if lessons is None else lessons_named(lessons)
+    if earlier:
+        copy_course(Course(earlier), made)
+    if update and not made.exists:
+        raise InputError(f"There is no course in {folder} to update.")
+    for note in set_up(made, chosen, seed, solutions, update):
+        print(note)
+    release = folder / made.config.directory.release_directory
+    print(f"The course is in {folder}. Give students the folders in {release}.")
 
 
 @app.command(rich_help_panel=PANEL)
 def grade(
-    submissions: Annotated[Path, typer.Argument(help="A folder or a zip.")],
     folder: CourseFolder,
+    submissions: Annotated[
+        Path | None, typer.Argument(help="A folder or a zip. Default: what the course holds.")
+    ] = None,
     jobs: Annotated[int | None, typer.Option(min=1, max=256, help="Default: cores + 1.")] = None,
-    timeout: Annotated[float, typer.Option(min=1, help="Seconds for a student's cell.")] = 20,
+    timeout: Annotated[
+        float | None, typer.Option(min=1, help="Seconds for a student's cell.")
+    ] = None,
+    isolation: Annotated[
+        bool, typer.Option(help="Keep submissions from your files and the network.")
+    ] = True,
     canvas: Annotated[Path | None, typer.Option(help="A gradebook export to fill in.")] = None,
     moodle: Annotated[Path | None, typer.Option(help="A grading worksheet to fill in.")] = None,
 ) -> None:
-    """Grade a whole class: marks, feedback, a report and grades.csv."""
-    from dispatchlab_grader.classwork import grade_class
-    from dispatchlab_grader.course import Course
-    from dispatchlab_grader.sheets import CanvasSheet, MoodleSheet
+    """Grade a whole class, in any nbgrader course: marks, feedback, a report and grades.csv."""
+    from dispatchlab.running.launcher import default_jobs, launching
 
-    sheets: dict[str, CanvasSheet | MoodleSheet] = {}
-    sheets |= {"canvas-upload.csv": CanvasSheet(canvas)} if canvas else {}
-    sheets |= {"moodle-upload.csv": MoodleSheet(moodle)} if moodle else {}
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    # A kernel often waits for the grader, so one more than the cores keeps them all busy.
-    jobs = jobs or (cores or 1) + 1
-    grade_class(submissions, Course(folder), jobs, timeout, sheets, progress_bar)
+    private = [path.resolve() for path in (folder, submissions) if path]
+    # Started first, so that the kernels' imports load on one core while nbgrader's do on another.
+    with launching(private) as launcher:
+        from dispatchlab_grader.course.folder import Course
+        from dispatchlab_grader.outputs.sheets import CanvasSheet, MoodleSheet
+        from dispatchlab_grader.pipeline import Options, grade_class
+
+        sheets: dict[str, CanvasSheet | MoodleSheet] = {}
+        if canvas:
+            sheets["canvas-upload.csv"] = CanvasSheet(canvas)
+        if moodle:
+            sheets["moodle-upload.csv"] = MoodleSheet(moodle)
+        options = Options(progress_bar, jobs or default_jobs(), timeout, isolation, sheets)
+        grade_class(submissions, Course(folder), launcher, options)
 
 
 @app.command(rich_help_panel=PANEL)
 def gradescope(
-    lesson: Annotated[str, typer.Argument(help="Such as 02_dispatch.")],
+    lesson: Annotated[str, typer.Argument(help="An assignment's name or number.")],
     folder: CourseFolder,
 ) -> None:
-    """Write a Gradescope autograder zip for one lesson, in the course's folder."""
-    from dispatchlab_grader.course import Course
+    """Write a Gradescope autograder zip for one assignment, in the course's folder."""
+    from dispatchlab.lessons.catalogue import lesson_named
+    from dispatchlab_grader.course.assignments import handouts_of, load_assignment
+    from dispatchlab_grader.course.folder import Course
+    from dispatchlab_grader.course.making import working_on
+    from dispatchlab_grader.course.releasing import release_what_changed
     from dispatchlab_grader.gradescope import write_autograder
 
-    made, out = Course(folder), folder / f"gradescope-{Path(lesson).name}.zip"
+    made = Course(folder)
     if not made.exists:
         raise InputError(f"There is no course in {folder}.")
-    with made.locked():
-        made.release_changed_lessons()
-        write_autograder(made, lesson, out)
+    with working_on(made, lessons_if_new=[]) as (gradebook, _):
+        release_what_changed(made, gradebook)
+        name = lesson_named(lesson, handouts_of(made))
+        out = folder / f"gradescope-{name}.zip"
+        write_autograder(load_assignment(made, gradebook, name), out)
     print(f"Wrote {out}")
 
 
 @app.command(rich_help_panel=PANEL)
 def simulate_class(
     folder: Annotated[Path, typer.Argument(help="A new folder.")],
-    lesson: str = "02_dispatch",
+    lesson: Annotated[str, typer.Option(help="One of our lessons, by name or number.")] = "2",
     students: Annotated[int, typer.Option(min=1, max=5000)] = 20,
     seed: int = 0,
     tidy: Annotated[bool, typer.Option("--tidy", help="Damage no notebook.")] = False,

@@ -1,1 +1,1 @@
-"""The lessons as notebooks: where they are, what their cells mean, and how they are built."""
+"""Lessons and their notebooks: where they are, what their cells mean, and how to repair them."""

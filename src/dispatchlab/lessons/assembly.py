@@ -1,26 +1,46 @@
-"""Builds the notebook that is graded: the learner's answers inside the course's own cells."""
+"""Builds the notebook that is graded: the learner's answers beside the handout's own tests."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 from dispatchlab.lessons.alignment import Slot, align
-from dispatchlab.lessons.cells import grade_id, role_of, source_of
+from dispatchlab.lessons.cells import (
+    Role,
+    grade_id,
+    is_code,
+    is_tagged_to_skip,
+    metadata_of,
+    role_of,
+    source_of,
+)
+from dispatchlab.lessons.check_calls import CheckCall
+from dispatchlab.lessons.handout import Handout
 from dispatchlab.lessons.names import names_in
 from dispatchlab.transcript import JsonObject
 
-Kind = Literal["given", "answer", "written", "check", "other", "own"]
 _FENCE = re.compile(r"^```\w*[ \t]*$\n?", re.MULTILINE)
+_EDITABLE = ("answer", "written")
 
 
 @dataclass(eq=False)
 class Piece:
-    """One cell. `other` is the lesson's prose or demonstration, and `own` is the learner's."""
+    """One cell of an assembled notebook.
 
-    kind: Kind
+    Attributes:
+        kind: The role of the handout's cell, or `own` for a cell that the learner added or edited.
+        reference: The handout's cell, unless the piece is the learner's own.
+        checks: The calls of `check` in the cell, if it is a test.
+        is_attempted: Whether it is an answer that the learner has changed.
+        runs: Whether it is run when the notebook is graded.
+    """
+
+    kind: Role | Literal["own"]
     cell_type: str
     source: str
     reference: JsonObject | None = None
+    checks: Sequence[CheckCall] = ()
     is_attempted: bool = False
     runs: bool = False
 
@@ -31,6 +51,9 @@ class Piece:
 
 @dataclass
 class Assembly:
+    """A repaired notebook: its cells in the order in which they run, and a note of each repair."""
+
+    handout: Handout
     pieces: list[Piece] = field(default_factory=list)
     repairs: list[str] = field(default_factory=list)
 
@@ -40,104 +63,136 @@ class Assembly:
 
     @property
     def learners_code(self) -> list[Piece]:
-        return [p for p in self.pieces if p.kind in ("answer", "own") and p.cell_type == "code"]
+        theirs = (piece for piece in self.pieces if piece.kind in ("own", *_EDITABLE))
+        return [piece for piece in theirs if piece.cell_type == "code"]
 
 
-def assemble(notebook: JsonObject, lesson: JsonObject) -> Assembly:
-    """`lesson` is the learner's copy as it was handed out."""
-    slots = align(notebook["cells"], lesson)
-    assembly = Assembly()
-    placed: list[tuple[Slot, Piece]] = []
-    for slot in slots:
-        if slot is not slots[0]:
-            placed.append((slot, _fill(assembly, slot)))
-        assembly.pieces += map(_own, slot.followers)
-    for slot, piece in placed:
-        if slot.answer_name and not (slot.answer and slot.is_answered_by(slot.answer)):
+def assemble(notebook: JsonObject, handout: Handout) -> Assembly:
+    """Put a learner's answers and added cells together with the handout's locked cells."""
+    slots = align(notebook["cells"], handout)
+    assembly = Assembly(handout)
+    _note_damaged_metadata(assembly, slots)
+    filled = {slot: _fill(assembly, slot) for slot in slots[1:]}
+    if handout.is_plain:
+        assembly.pieces = _in_the_learners_order(notebook["cells"], filled)
+    else:
+        assembly.pieces = _in_the_handouts_order(slots[0], filled)
+    for slot, piece in filled.items():
+        if slot.answer_name and not slot.is_answered_by(piece.source):
             _adopt_stray_answer(assembly, slot, piece)
-    _choose_what_runs(assembly)
-    graded = [slot for slot in slots if role_of(slot.reference) != "other"]
-    if any(not grade_id(cell) for slot in graded for cell in slot.copies[:1]):
-        assembly.repairs.insert(0, "Cell metadata was missing: cells were known by id or content.")
-    elif any(
-        "schema_version" not in c["metadata"]["nbgrader"] for s in graded for c in s.copies[:1]
-    ):
-        assembly.repairs.insert(0, "Cell metadata had no schema_version, and was replaced.")
     return assembly
+
+
+def _note_damaged_metadata(assembly: Assembly, slots: list[Slot]) -> None:
+    graded = (slot for slot in slots if role_of(slot.reference) != "other")
+    cells = [slot.copies[0] for slot in graded if slot.copies]
+    if not all(map(grade_id, cells)):
+        assembly.repairs.append("Cell metadata was missing: cells were known by id or content.")
+    elif any("schema_version" not in metadata_of(cell, "nbgrader") for cell in cells):
+        assembly.repairs.append("Cell metadata had no schema_version, and was replaced.")
+
+
+def _fill(assembly: Assembly, slot: Slot) -> Piece:
+    """Make the piece for one of the handout's cells, which holds the answer if it takes one."""
+    reference, name = slot.reference, grade_id(slot.reference)
+    source = assembly.handout.graded_source(reference)
+    piece = Piece(role_of(reference), reference["cell_type"], source, reference)
+    piece.checks = assembly.handout.checks.get(name, ())
+    piece.runs = is_code(reference) and not is_tagged_to_skip(reference)
+    if piece.kind == "other":
+        return piece
+    if not slot.copies:
+        assembly.repairs.append(f"The cell {name} was missing, and was restored.")
+    elif len(slot.copies) > 1:
+        counts = ": the last attempted copy counts" if piece.kind in _EDITABLE else ""
+        assembly.repairs.append(f"The cell {name} was there more than once{counts}.")
+    if piece.kind not in _EDITABLE:
+        if slot.edited:
+            assembly.repairs.append(f"The locked cell {name} was edited, and was restored.")
+    elif answer := slot.answer:
+        piece.source, piece.is_attempted = source_of(answer), True
+        if is_code(reference) and not is_code(answer):
+            piece.source = _FENCE.sub("", piece.source)
+            assembly.repairs.append(f"The answer {name} was not a code cell, and was made one.")
+    return piece
 
 
 def _own(cell: JsonObject) -> Piece:
     cell_type = cell["cell_type"] if cell.get("cell_type") in ("code", "markdown") else "raw"
-    return Piece("own", cell_type, source_of(cell))
+    runs = is_code(cell) and not is_tagged_to_skip(cell)
+    return Piece("own", cell_type, source_of(cell), runs=runs)
 
 
-def _fill(assembly: Assembly, slot: Slot) -> Piece:
-    reference, name = slot.reference, grade_id(slot.reference)
-    piece = Piece(role_of(reference), reference["cell_type"], source_of(reference), reference)
-    extras = slot.edited
-    if name and len(slot.copies) != 1:
-        what = "was missing, and was restored" if not slot.copies else "was there more than once"
-        counts = ": the last attempted copy counts" if slot.copies and slot.answer_name else ""
-        assembly.repairs.append(f"The cell {name} {what}{counts}.")
-    if piece.kind in ("answer", "written") and (answer := slot.answer):
-        piece.source, piece.is_attempted = source_of(answer), True
-        if piece.kind == "answer" and answer.get("cell_type") != "code":
-            piece.source = _FENCE.sub("", piece.source)
-            assembly.repairs.append(f"The answer {name} was not a code cell, and was made one.")
-        # Another copy may hold a helper, but must not redefine the answer.
-        others = (cell for cell in extras if cell is not answer)
-        extras = [c for c in others if slot.answer_name not in names_in(source_of(c)).bound]
-    elif name and extras:
-        assembly.repairs.append(f"The locked cell {name} was edited, and was restored.")
-        # What was added to it may be an import or an answer. The restored cell has the last word.
-        bound = names_in(piece.source).bound
-        extras = [cell for cell in extras if names_in(source_of(cell)).bound - bound]
-    assembly.pieces += map(_own, extras)
-    if name or not extras:
-        assembly.pieces.append(piece)
-    return piece
+def _spare_copies(slot: Slot) -> list[JsonObject]:
+    """Give an answer's other edited copies, which may hold helpers but must not redefine it."""
+    answer = slot.answer
+    others = (cell for cell in slot.edited if cell is not answer)
+    return [cell for cell in others if not slot.is_defined_by(source_of(cell))]
+
+
+def _in_the_handouts_order(top: Slot, filled: dict[Slot, Piece]) -> list[Piece]:
+    """Lay out the whole handout, with each of the learner's cells after the one that it followed."""
+    pieces = list(map(_own, top.followers))
+    for slot, piece in filled.items():
+        if piece.kind == "other":
+            pieces += list(map(_own, slot.edited)) or [piece]
+        elif piece.kind in _EDITABLE:
+            pieces += [*map(_own, _spare_copies(slot)), piece]
+        else:
+            # What was added to a locked cell may be an import or an answer.
+            bound = names_in(piece.source).bound
+            additions = [cell for cell in slot.edited if names_in(source_of(cell)).bound - bound]
+            pieces += [*map(_own, additions), piece]
+        pieces += map(_own, slot.followers)
+    return pieces
+
+
+def _in_the_learners_order(cells: list[JsonObject], filled: dict[Slot, Piece]) -> list[Piece]:
+    """Lay out the learner's cells as they stand, which is how stock nbgrader runs them."""
+    becomes: dict[int, Piece | None] = {id(cell): _own(cell) for cell in cells}
+    for slot, piece in filled.items():
+        if piece.kind == "other":
+            edited = set(map(id, slot.edited))
+            unedited = [cell for cell in slot.copies if id(cell) not in edited]
+            if unedited and unedited[0].get("cell_type") == piece.cell_type:
+                becomes[id(unedited[0])] = piece
+        elif slot.copies:
+            is_editable = piece.kind in _EDITABLE
+            spare = set(map(id, _spare_copies(slot))) if is_editable else set()
+            becomes |= {id(cell): None for cell in slot.copies if id(cell) not in spare}
+            counted = (slot.answer if is_editable else None) or slot.copies[-1]
+            becomes[id(counted)] = piece
+            if is_editable and not piece.is_attempted:
+                # To nbgrader even a space is a response, which an instructor must then mark.
+                piece.source = source_of(counted)
+    pieces = [piece for piece in becomes.values() if piece]
+    _restore_missing(pieces, filled)
+    return pieces
+
+
+def _restore_missing(pieces: list[Piece], filled: dict[Slot, Piece]) -> None:
+    """Put back each deleted nbgrader cell: a test as late as it can be, and any other as early."""
+    handed_out = list(filled.values())
+    for position, (slot, piece) in enumerate(filled.items()):
+        if slot.copies or piece.kind == "other":
+            continue
+        before = [pieces.index(other) for other in handed_out[:position] if other in pieces]
+        after = [pieces.index(other) for other in handed_out[position:] if other in pieces]
+        earliest = max(before, default=-1) + 1
+        latest = min((index for index in after if index >= earliest), default=len(pieces))
+        pieces.insert(latest if piece.kind == "test" else earliest, piece)
+        # A starter would hide the answer, if that stands in one of the learner's own cells.
+        piece.runs = piece.runs and piece.kind not in _EDITABLE
 
 
 def _adopt_stray_answer(assembly: Assembly, slot: Slot, piece: Piece) -> None:
-    """The answer cell is still a starter, but the answer may stand in another of their cells."""
-    strays = [
-        other
-        for other in assembly.learners_code
-        if other is not piece and slot.is_answered_by({"source": other.source})
-    ]
-    if strays:
-        if piece.is_attempted:
-            assembly.pieces.insert(assembly.pieces.index(piece), Piece("own", "code", piece.source))
-        piece.source, piece.is_attempted = strays[-1].source, True
-        assembly.repairs.append(f"The answer {piece.grade_id} was found in another cell.")
-
-
-def _choose_what_runs(assembly: Assembly) -> None:
-    """Everything but the demonstrations, and of those, any that the learner's code draws on."""
-    code = [piece for piece in assembly.pieces if piece.cell_type == "code"]
-    for piece in code:
-        piece.runs = piece.kind != "other"
-    queue = assembly.learners_code
-    seen = set(queue)
-    for user in queue:
-        for name in sorted(names_in(user.source).needed - names_in(user.source).bound):
-            binders = [p for p in code if name in names_in(p.source).bound]
-            fresh = [p for p in binders if p.kind == "other" and p not in seen]
-            if user.kind == "answer" and (helper := _defined_too_late(assembly, user, binders)):
-                assembly.pieces.remove(helper)
-                assembly.pieces.insert(assembly.pieces.index(user), helper)
-                assembly.repairs.append(f"The cell that defines {name} was moved up to its use.")
-            for piece in fresh:
-                piece.runs = True
-            seen.update(fresh)
-            queue += fresh
-
-
-def _defined_too_late(assembly: Assembly, answer: Piece, binders: list[Piece]) -> Piece | None:
-    """A helper that the learner ran first, but left below the answer's check."""
-    pieces = assembly.pieces
-    after = pieces[pieces.index(answer) :]
-    check = next((piece for piece in after if piece.kind == "check"), pieces[-1])
-    if any(pieces.index(piece) <= pieces.index(check) for piece in binders):
-        return None
-    return next((piece for piece in binders if piece.kind == "own"), None)
+    """Look for an answer in the learner's other cells, since its own cell does not hold it."""
+    others = [other for other in assembly.learners_code if other is not piece and other.runs]
+    strays = [other for other in others if slot.is_answered_by(other.source)]
+    if not strays:
+        return
+    stray, pieces = strays[-1], assembly.pieces
+    if piece.is_attempted:
+        pieces.insert(pieces.index(piece), Piece("own", "code", piece.source, runs=True))
+    piece.source, piece.is_attempted, piece.runs = stray.source, True, True
+    assembly.repairs.append(f"The answer {piece.grade_id} was found in another cell.")

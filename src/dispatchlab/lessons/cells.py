@@ -1,4 +1,4 @@
-"""What a notebook's cells are for. Works on plain JSON, so that damaged notebooks can be read."""
+"""What a notebook's cells are for. It works on plain JSON, so that damaged notebooks can be read."""
 
 import hashlib
 import re
@@ -6,11 +6,14 @@ from typing import Any, Literal
 
 from dispatchlab.transcript import JsonObject
 
-Role = Literal["answer", "written", "check", "given", "other"]
+# The roles follow nbgrader's kinds of cell:
+#   answer   an autograded answer        written  a manually graded answer, in text or code
+#   test     autograder tests            task     a manually graded task
+#   given    a read-only cell            other    prose or a demonstration
+Role = Literal["answer", "written", "test", "task", "given", "other"]
 
 COURSE_ID_PREFIX = "dl-"
 _SOLUTION_MARKER = re.compile(r"^.*(BEGIN|END) SOLUTION.*\n?", re.MULTILINE)
-_CHECKED = re.compile(r'check\(\s*"(\w+)",\s*(\w+)')
 
 
 def source_of(cell: JsonObject) -> str:
@@ -19,6 +22,7 @@ def source_of(cell: JsonObject) -> str:
 
 
 def metadata_of(holder: JsonObject, key: str) -> JsonObject:
+    """Give one section of a cell's or a notebook's metadata, which is empty if it is damaged."""
     metadata = holder.get("metadata")
     section: Any = metadata.get(key) if isinstance(metadata, dict) else None
     return section if isinstance(section, dict) else {}
@@ -33,26 +37,38 @@ def role_of(cell: JsonObject) -> Role:
     if flags.get("solution"):
         return "written" if flags.get("grade") else "answer"
     if flags.get("grade"):
-        return "check"
+        return "test"
+    if flags.get("task"):
+        return "task"
     return "given" if flags.get("locked") else "other"
 
 
-def checked_by(cell: JsonObject) -> tuple[str, str] | None:
-    """The id of the exercise that a cell checks, and the name of its answer."""
-    found = _CHECKED.search(source_of(cell))
-    return (found[1], found[2]) if found else None
+def is_code(cell: JsonObject) -> bool:
+    return cell.get("cell_type") == "code"
+
+
+def is_tagged_to_skip(cell: JsonObject) -> bool:
+    """Say whether a cell has the tag that makes nbgrader leave it unrun."""
+    metadata = cell.get("metadata")
+    tags = metadata.get("tags") if isinstance(metadata, dict) else None
+    return isinstance(tags, list) and "skip-execution" in tags
 
 
 def digest(source: str) -> str:
-    """Blind to the changes that editors make to line endings and trailing space."""
+    """Give a short hash of a text, blind to line endings and trailing space, as editors are."""
     lines = (line.rstrip() for line in source.strip().splitlines())
     return hashlib.sha256("\n".join(lines).encode(errors="replace")).hexdigest()[:12]
 
 
 def is_untouched_course_cell(cell: JsonObject) -> bool:
-    """The id of a prose or demo cell holds the digest of what the course wrote there."""
+    """Say whether prose or a demonstration is as it was built, when its id got its digest."""
     return str(cell.get("id")).startswith(COURSE_ID_PREFIX + digest(source_of(cell)))
 
 
+def has_solution(source: str) -> bool:
+    return bool(_SOLUTION_MARKER.search(source))
+
+
 def without_markers(source: str) -> str:
+    """Give a solved cell's code without its BEGIN SOLUTION and END SOLUTION lines."""
     return _SOLUTION_MARKER.sub("", source).rstrip()

@@ -1,20 +1,24 @@
-"""Reads a notebook that a learner saved, and tells which lesson it is."""
+"""Reads a notebook as people save it."""
 
 import json
-import re
-from collections.abc import Mapping
+from pathlib import Path
 
 from dispatchlab.errors import InputError
-from dispatchlab.lessons.cells import checked_by, digest, grade_id, metadata_of, role_of, source_of
-from dispatchlab.lessons.names import DEFINITION
 from dispatchlab.transcript import JsonObject
 
 MAX_NOTEBOOK_BYTES = 50 * 2**20
 MAX_CELLS = 2_000
 
 
+def read_notebook(path: Path) -> JsonObject:
+    try:
+        return parse_notebook(path.read_bytes())
+    except InputError as error:
+        raise InputError(f"{path} is damaged: {error}.") from None
+
+
 def parse_notebook(raw: bytes) -> JsonObject:
-    """Asks only for a list of cells, since editors damage the rest in many ways."""
+    """Parse a notebook. Only a list of cells is demanded, since editors damage all the rest."""
     if len(raw) > MAX_NOTEBOOK_BYTES:
         raise InputError(f"it is larger than {MAX_NOTEBOOK_BYTES // 2**20} MB")
     if not raw.strip():
@@ -33,38 +37,3 @@ def parse_notebook(raw: bytes) -> JsonObject:
     if len(cells) > MAX_CELLS:
         raise InputError(f"it has more than {MAX_CELLS:,} cells")
     return dict(notebook)
-
-
-def answer_names(lesson: JsonObject) -> dict[str, str]:
-    """For each exercise's id, the name that its answer must define."""
-    checks = (cell for cell in lesson["cells"] if role_of(cell) == "check")
-    return dict(filter(None, map(checked_by, checks)))
-
-
-class Recogniser:
-    """Knows a lesson by its cells' ids, text and definitions, whichever have survived."""
-
-    def __init__(self, lessons: Mapping[str, JsonObject]) -> None:
-        marks = {name: _marks(lesson) for name, lesson in lessons.items()}
-        for name, lesson in lessons.items():
-            marks[name] |= {f"defines {answer}" for answer in answer_names(lesson).values()}
-        self._marks = marks
-
-    def lesson_of(self, notebook: JsonObject) -> str | None:
-        found = _marks(notebook)
-        code = "\n".join(map(source_of, notebook["cells"]))
-        found |= {f"defines {name}" for name in DEFINITION.findall(code)}
-        scores = sorted(((len(found & m), name) for name, m in self._marks.items()), reverse=True)
-        if scores and scores[0][0] > max([0, *(score for score, _ in scores[1:])]):
-            return scores[0][1]
-        stated = metadata_of(notebook, "dispatchlab").get("lesson")
-        return stated if isinstance(stated, str) and stated in self._marks else None
-
-
-def _marks(notebook: JsonObject) -> set[str]:
-    marks = set()
-    for cell in notebook["cells"]:
-        source = source_of(cell)
-        marks |= {f"id {grade_id(cell) or cell.get('id')}", f"text {digest(source)}"}
-        marks |= {f"checks {name}" for name in re.findall(r'^check\(\s*"(\w+)"', source, re.M)}
-    return marks - {"id given-setup", "id None", f"text {digest('')}"}

@@ -1,6 +1,7 @@
 """What a lesson's cells call."""
 
 from dispatchlab.checking.capture import ipython
+from dispatchlab.lessons.catalogue import lesson_here
 from dispatchlab.lessons.run_order import after_cell
 from dispatchlab.notebook.checks import check, hint, replay, solution
 from dispatchlab.notebook.demos import be_the_model, bug_grid, predict, watch
@@ -13,3 +14,5 @@ __all__ = [
 
 if _shell := ipython():
     _shell.events.register("post_run_cell", after_cell)
+    # Noted now, before any cell can change directory.
+    lesson_here()

@@ -9,8 +9,7 @@ from dispatchlab.checking import SuiteExercise
 from dispatchlab.checking.capture import captured, ipython
 from dispatchlab.checking.report import RECEIPT_TYPE, CheckFailed, NotAttempted, Report
 from dispatchlab.errors import InputError
-from dispatchlab.exercises import find_exercise
-from dispatchlab.lessons.material import solution_source
+from dispatchlab.lessons.catalogue import find_exercise, lesson_of
 from dispatchlab.lessons.run_order import what_to_run_first
 from dispatchlab.transcript import Transcript
 
@@ -59,9 +58,11 @@ def hint(exercise_id: str) -> None:
     _hints_given[exercise_id] = given = min(_hints_given[exercise_id] + 1, len(hints))
     for number, text in enumerate(hints[:given], start=1):
         print(_wrapped(f"Hint {number} of {len(hints)}: {text}"), end="\n\n")
-    if given < len(hints):
+    if not hints:
+        print("This exercise has no hints.")
+    elif given < len(hints):
         print("Run this again for the next hint.")
-    elif _solutions_are_on():
+    elif _solutions_are_on() and lesson_of(exercise_id).solution(exercise_id):
         print(f'That was the last hint. If you are still stuck: solution("{exercise_id}")')
 
 
@@ -70,10 +71,14 @@ def solution(exercise_id: str) -> None:
     exercise = find_exercise(exercise_id)
     if not _solutions_are_on():
         print("Your instructor has turned solutions off for this course.")
+    elif (answer := lesson_of(exercise_id).solution(exercise_id)) is None:
+        print("This lesson was handed out without its solutions.")
     elif left := len(exercise.hints) - _hints_given[exercise_id]:
         print(f'Try the hints first: hint("{exercise_id}") has {left} more for you.')
     else:
-        print(solution_source(exercise_id), _wrapped(f"Why: {exercise.why}"), sep="\n\n")
+        print(answer)
+        if exercise.why:
+            print(f"\n{_wrapped(f'Why: {exercise.why}')}")
 
 
 def replay() -> "Stepper":

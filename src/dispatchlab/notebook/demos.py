@@ -4,11 +4,12 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from dispatchlab.checking import SuiteExercise, show
-from dispatchlab.checking.blame import describe_failure, is_starter
+from dispatchlab.checking.blame import describe_failure
+from dispatchlab.starters import is_starter
 from dispatchlab.checking.capture import captured
 from dispatchlab.checking.deadline import run_with_deadline
 from dispatchlab.errors import InputError
-from dispatchlab.exercises import find_exercise, find_question
+from dispatchlab.lessons.catalogue import find_exercise, find_question
 from dispatchlab.lessons.run_order import what_to_run_first
 from dispatchlab.transcript import Reply, Step, ToolCall, Transcript, snapshot
 

@@ -1,31 +1,13 @@
 """Pauses a run, and asks what happens next."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from dispatchlab.checking import Choice, Question
 from dispatchlab.transcript import Transcript
 from dispatchlab.widgets.diagram import arrows
 from dispatchlab.widgets.rendering import render
 from dispatchlab.widgets.view import View, button
-
-
-@dataclass(frozen=True)
-class Choice:
-    text: str
-    explanation: str
-    right: bool = False
-
-
-@dataclass(frozen=True)
-class Question:
-    """`run` really runs. The learner sees its first `pause_after` steps before choosing."""
-
-    run: Callable[[], object]
-    pause_after: int
-    prompt: str
-    choices: Sequence[Choice]
 
 
 class Predict(View):

@@ -5,8 +5,8 @@ import json
 from pathlib import Path
 
 from dispatchlab.documents import read_document, write_atomically
-from dispatchlab.errors import InputError
-from dispatchlab.exercises import suggestion
+from dispatchlab.errors import InputError, suggestion
+from dispatchlab.lessons.handout import Handout
 from dispatchlab.lessons.alignment import align
 from dispatchlab.lessons.bundle import BACKUPS
 from dispatchlab.lessons.cells import grade_id, role_of
@@ -87,7 +87,7 @@ def reset(folder: Path, target: str) -> str:
         return f"Restored {path}."
     if target not in lessons:
         cells = read(path)["cells"]
-        slot = next(s for s in align(cells, fresh) if grade_id(s.reference) == target)
+        slot = next(s for s in align(cells, Handout(fresh)) if grade_id(s.reference) == target)
         theirs = set(map(id, slot.copies))
         fresh = merged([slot.reference if id(cell) in theirs else cell for cell in cells], fresh)
     copy = replace(folder, path, fresh)

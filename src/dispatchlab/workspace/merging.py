@@ -5,12 +5,13 @@ from typing import Any
 
 from dispatchlab.lessons.alignment import Slot, align
 from dispatchlab.lessons.cells import digest, grade_id, role_of, source_of
+from dispatchlab.lessons.handout import Handout
 from dispatchlab.transcript import JsonObject
 
 
 def merged(cells: list[JsonObject], lesson: JsonObject) -> JsonObject:
     """The lesson as it is now, holding the learner's answers, edits and added cells."""
-    slots = align(cells, lesson)
+    slots = align(cells, Handout(lesson))
     reserved = {cell["id"] for cell in lesson["cells"]}
     result: list[JsonObject] = []
     for slot in slots:
@@ -46,7 +47,7 @@ def same_cells(first: JsonObject, second: JsonObject) -> bool:
 
 def _kept(slot: Slot) -> JsonObject:
     reference = slot.reference
-    is_editable = role_of(reference) not in ("check", "given")
+    is_editable = role_of(reference) not in ("test", "task", "given")
     unchanged = [cell for cell in slot.copies if source_of(cell) == source_of(reference)]
     chosen = (slot.answer if is_editable else None) or next(iter(unchanged), None)
     if chosen is None:

@@ -1,92 +1,120 @@
 """How far a learner has got, found by checking the answers in their saved notebooks."""
 
+import asyncio
 import contextlib
 import json
-import os
 import re
-import subprocess
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 
+from dispatchlab.checking.blame import CHECKS_FOLDER
 from dispatchlab.documents import write_atomically
 from dispatchlab.errors import InputError
-from dispatchlab.exercises import rules_digest
-from dispatchlab.lessons.assembly import Assembly, assemble
-from dispatchlab.lessons.cells import checked_by, digest, role_of
+from dispatchlab.lessons.assembly import Assembly
+from dispatchlab.lessons.cells import digest
+from dispatchlab.lessons.folder import visible_files
+from dispatchlab.lessons.handout import Handout
 from dispatchlab.lessons.material import learner_copy, lesson_names, lesson_path
+from dispatchlab.lessons.repair import repair
+from dispatchlab.running.conditions import Conditions, Desk
+from dispatchlab.running.fingerprint import code_digest, file_digest
+from dispatchlab.running.launcher import Launcher, default_jobs, launching
 from dispatchlab.widgets.progress import ExerciseProgress, LessonProgress
 from dispatchlab.workspace import folder as folders
 
-CELL_SECONDS = 30
+
+@dataclass
+class _SavedLesson:
+    """One lesson as the learner last saved it.
+
+    Attributes:
+        files: The learner's other files in its folder, which an answer may import or read.
+        cache: The file that holds its last verdicts, under the `key` of all that they rest on.
+        verdicts: Each exercise's status, or None while the notebook has yet to be run.
+    """
+
+    name: str
+    assembly: Assembly
+    files: dict[str, Path]
+    problem: str
+    cache: Path
+    key: str = ""
+    verdicts: dict[str, str] | None = None
 
 
 def progress_in(folder: Path) -> list[LessonProgress]:
     folders.require_ours(folder)
-    with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
-        return list(pool.map(lambda name: _lesson_progress(folder, name), lesson_names()))
+    lessons = [_saved(folder, name) for name in lesson_names()]
+    if unchecked := [lesson for lesson in lessons if lesson.verdicts is None]:
+        # In a thread of its own, since the index page's kernel already runs an event loop.
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(asyncio.run, _check_all(unchecked)).result()
+    return list(map(_progress, lessons))
 
 
-def _lesson_progress(folder: Path, name: str) -> LessonProgress:
-    lesson, path, problem = learner_copy(name), lesson_path(folder, name), ""
+def _saved(folder: Path, name: str) -> _SavedLesson:
+    handout, problem = Handout(learner_copy(name)), ""
     try:
-        assembly = assemble(folders.read(path), lesson)
+        notebook = folders.read(lesson_path(folder, name))
     except (InputError, OSError):
         problem = "This notebook is missing or damaged. `dispatchlab init` puts that right."
-        assembly = assemble(lesson, lesson)
-    has_code = any(piece.is_attempted for piece in assembly.learners_code)
-    verdicts = (
-        _remembered(folder / folders.STATE / f"{name}.json", name, assembly) if has_code else {}
-    )
-    exercises, heading = [], ""
-    for piece in assembly.pieces:
-        if piece.kind == "other":
-            heading = [heading, *re.findall(r"^### (.+)", piece.source, re.MULTILINE)][-1]
-        if piece.reference and role_of(piece.reference) in ("answer", "written"):
-            status = "written" if piece.kind == "written" else verdicts.get(piece.grade_id, "wrong")
-            link = f"{name}/{name}.ipynb#{heading.replace('`', '').replace(' ', '-')}"
-            status = status if piece.is_attempted else "not attempted"
-            exercises.append(ExerciseProgress(piece.grade_id, status, link))
-    return LessonProgress(name, exercises, problem)
-
-
-def _remembered(cache: Path, lesson: str, assembly: Assembly) -> dict[str, str]:
-    key = digest(rules_digest(lesson) + "\0".join(p.source for p in assembly.pieces if p.runs))
-    with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
-        return dict(json.loads(cache.read_bytes())[key])
-    verdicts = _check(assembly)
-    with contextlib.suppress(OSError):
-        write_atomically(cache, json.dumps({key: verdicts}))
-    return verdicts
-
-
-def _check(assembly: Assembly) -> dict[str, str]:
-    """Run the checks in a fresh kernel. A cell that kills it is left out of the next try."""
-    import nbformat
-    from nbclient import NotebookClient
-    from nbclient.exceptions import CellTimeoutError, DeadKernelError
-
-    pieces = [piece for piece in assembly.pieces if piece.runs]
-    while True:
-        cells = [nbformat.v4.new_code_cell(piece.source) for piece in pieces]
-        client = NotebookClient(
-            nbformat.v4.new_notebook(cells=cells), allow_errors=True, timeout=CELL_SECONDS,
-            shutdown_kernel="immediate", store_widget_state=False,
-        )  # fmt: skip
-        environment = {**os.environ, "DISPATCHLAB_STATIC": "1"}
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-            try:
-                client.execute(cwd=scratch, env=environment, stderr=subprocess.DEVNULL)
-                break
-            except (CellTimeoutError, DeadKernelError):
-                del pieces[max(0, client.code_cells_executed - 1)]
-    raised = {
-        piece: [output.ename for output in cell.outputs if output.output_type == "error"]
-        for piece, cell in zip(pieces, cells, strict=True)
+        notebook = handout.notebook
+    files = {
+        inside: path.absolute()
+        for inside, path in visible_files(folder / name).items()
+        if path.suffix != ".ipynb" and not inside.startswith(f"{CHECKS_FOLDER}/")
     }
-    errors: dict[str, list[str]] = {}
-    for piece in assembly.pieces:
-        if piece.kind == "check" and (checked := checked_by({"source": piece.source})):
-            errors.setdefault(checked[0], []).extend(raised.get(piece, ["DeadKernel"]))
-    outcomes = {frozenset(): "right", frozenset(["NotAttempted"]): "not attempted"}
-    return {name: outcomes.get(frozenset(found), "wrong") for name, found in errors.items()}
+    cache = folder / folders.STATE / f"{name}.json"
+    lesson = _SavedLesson(name, repair(notebook, handout), files, problem, cache)
+    if not any(piece.is_attempted for piece in lesson.assembly.learners_code):
+        lesson.verdicts = {}
+        return lesson
+    sources = [piece.source for piece in lesson.assembly.pieces if piece.runs]
+    hashes = [code_digest(handout.exercise_ids), *files, *map(file_digest, files.values())]
+    lesson.key = digest("\0".join([*hashes, *sources]))
+    with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
+        lesson.verdicts = dict(json.loads(cache.read_bytes())[lesson.key])
+    return lesson
+
+
+async def _check_all(lessons: list[_SavedLesson]) -> None:
+    waiting = iter(lessons)
+
+    async def work() -> None:
+        for lesson in waiting:
+            await _check(lesson, launcher)
+
+    with launching() as launcher:
+        launcher.warm_up([lesson.assembly.handout for lesson in lessons])
+        await asyncio.gather(*(work() for _ in range(default_jobs())))
+
+
+async def _check(lesson: _SavedLesson, launcher: Launcher) -> None:
+    from dispatchlab.running.execution import execute
+    from dispatchlab.running.runner import Runner
+
+    exercises = lesson.assembly.handout.exercise_ids
+    conditions = Conditions(Desk(lesson.name, lesson.files), exercises)
+    execution = await execute(lesson.assembly, Runner(launcher, conditions))
+    lesson.verdicts = {exercise: execution.status_of(exercise) for exercise in exercises}
+    with contextlib.suppress(OSError):
+        write_atomically(lesson.cache, json.dumps({lesson.key: lesson.verdicts}))
+
+
+def _progress(lesson: _SavedLesson) -> LessonProgress:
+    exercises, anchor = [], ""
+    for piece in lesson.assembly.pieces:
+        if piece.kind == "other" and (headings := re.findall(r"(?m)^### (.+)", piece.source)):
+            anchor = headings[-1].replace("`", "").replace(" ", "-")
+        if piece.kind not in ("answer", "written"):
+            continue
+        if not piece.is_attempted:
+            status = "not attempted"
+        elif piece.kind == "written":
+            status = "written"
+        else:
+            status = (lesson.verdicts or {}).get(piece.grade_id, "wrong")
+        link = f"{lesson.name}/{lesson.name}.ipynb#{anchor}"
+        exercises.append(ExerciseProgress(piece.grade_id, status, link))
+    return LessonProgress(lesson.name, exercises, lesson.problem)

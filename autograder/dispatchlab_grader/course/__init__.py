@@ -1,0 +1,1 @@
+"""A course: any nbgrader course folder, its settings, its assignments and the lessons in it."""

@@ -1,0 +1,1 @@
+"""The first stage: whose work each handed-in file is, and for which assignment."""

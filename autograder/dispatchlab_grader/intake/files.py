@@ -1,0 +1,104 @@
+"""Lists the files that were handed in, in a folder or a zip, without reading or changing them."""
+
+import os
+import unicodedata
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePosixPath
+
+from dispatchlab.archives import Archive
+from dispatchlab.errors import InputError
+from dispatchlab.lessons import bundle
+from dispatchlab.lessons.folder import is_hidden
+from dispatchlab.lessons.reading import MAX_NOTEBOOK_BYTES
+from dispatchlab_grader.course.config import Config
+from dispatchlab_grader.course.folder import is_a_course
+
+MAX_FILES = 50_000
+MAX_BYTES = 2 * 2**30
+
+
+@dataclass(frozen=True)
+class File:
+    """One handed-in file. It is read only when it is needed, so no class is held in memory.
+
+    Attributes:
+        label: Its path, as the instructor is told of it.
+        load: Gives its content, or raises an `InputError` that says why it cannot.
+    """
+
+    label: str
+    size: int
+    load: Callable[[], bytes]
+
+    def read(self) -> bytes:
+        is_a_notebook = ".ipynb" in PurePosixPath(self.label).name.lower()
+        limit = MAX_NOTEBOOK_BYTES if is_a_notebook else bundle.MAX_BYTES
+        if self.size > limit:
+            raise InputError(f"it is larger than {limit // 2**20} MB")
+        return self.load()
+
+
+Files = dict[PurePosixPath, File]
+
+
+def list_files(source: Path) -> Files:
+    """List what is in a folder or a class's zip. A notebook or a bundle stands for itself."""
+    if not source.exists():
+        raise InputError(f"There is no folder or zip file {source}.")
+    if is_a_course(source):
+        raise InputError(f"{source} is a course. Name the folder that holds the submissions.")
+    if source.is_dir():
+        return dict(_walk(source))
+    if source.suffix.lower() != ".ipynb":
+        archive = Archive(source, str(source), MAX_FILES, MAX_BYTES)
+        if bundle.MANIFEST not in archive.files:
+            return members_of(archive, archive.read)
+    return {PurePosixPath(source.name): _file(source, source.name)}
+
+
+def list_stored(config: Config, assignments: list[str]) -> Files:
+    """List a course's own `submitted`, whatever its structure, as `STUDENT/ASSIGNMENT/FILE`."""
+    files: Files = {}
+    for assignment in assignments:
+        for student in config.students_of(assignment):
+            folder = config.folder_of("submitted", assignment, student)
+            files |= _walk(folder, PurePosixPath(student, assignment))
+    return files
+
+
+def members_of(archive: Archive, read: Callable[[PurePosixPath], bytes], prefix: str = "") -> Files:
+    return {
+        path: File(f"{prefix}{path}", size, partial(read, path))
+        for path, size in archive.files.items()
+        if not is_hidden(path.parts)
+    }
+
+
+def _walk(source: Path, under: PurePosixPath = PurePosixPath()) -> Iterator[tuple[PurePosixPath, File]]:  # noqa: B008
+    count = 0
+    for folder, inner, names in os.walk(source):
+        inner[:] = [n for n in inner if not is_hidden((n,)) and not is_a_course(Path(folder, n))]
+        # A link to a folder is listed as a notebook, so that it is reported and not passed over.
+        links = [f"{name}.ipynb" for name in inner if Path(folder, name).is_symlink()]
+        count += len(names)
+        if count > MAX_FILES:
+            raise InputError(f"{source} holds more than {MAX_FILES:,} files.")
+        for path in (Path(folder, name) for name in [*names, *links] if not is_hidden((name,))):
+            relative = os.fsencode(path.relative_to(source).as_posix()).decode(errors="replace")
+            listed = under / unicodedata.normalize("NFC", relative)
+            yield listed, _file(path, str(listed))
+
+
+def _file(path: Path, label: str) -> File:
+    return File(label, path.lstat().st_size if os.path.lexists(path) else 0, partial(_read, path))
+
+
+def _read(path: Path) -> bytes:
+    if path.is_symlink() or not path.is_file():
+        raise InputError("it is a link or a special file, and those are never followed")
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(str(error.strerror)) from error

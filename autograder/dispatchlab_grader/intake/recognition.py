@@ -1,0 +1,76 @@
+"""Tells which of a course's notebooks a handed-in one is, by its content before its name."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from dispatchlab.errors import InputError
+from dispatchlab.lessons.cells import digest, grade_id, metadata_of, source_of
+from dispatchlab.lessons.check_calls import check_calls
+from dispatchlab.lessons.handout import Handout
+from dispatchlab.lessons.names import names_in
+from dispatchlab.transcript import JsonObject
+from dispatchlab_grader.intake.layouts import names_found_in
+
+NOT_OF_THIS_COURSE = "it holds none of this course's lessons"
+
+
+class Place(NamedTuple):
+    """A notebook's place in the course. What is not known is empty."""
+
+    assignment: str = ""
+    notebook: str = ""
+
+
+class Recogniser:
+    """A course's notebooks, known by their cells' ids, text and definitions, whichever survive."""
+
+    def __init__(self, handouts: Mapping[str, Mapping[str, Handout]]) -> None:
+        self._handouts = {
+            Place(assignment, name): handout
+            for assignment, notebooks in handouts.items()
+            for name, handout in notebooks.items()
+        }
+        self._signs = {place: _signs(h.notebook) for place, h in self._handouts.items()}
+
+    def place_of(self, notebook: JsonObject, path: str) -> Place:
+        """Find a notebook's place. Between notebooks that are much alike, its path decides."""
+        signs = _signs(notebook)
+        shared = {place: len(signs & known) for place, known in self._signs.items()}
+        most = max(shared.values(), default=0)
+        if most == 0:
+            stated = str(metadata_of(notebook, "dispatchlab").get("lesson"))
+            if Place(stated, stated) in shared:
+                return Place(stated, stated)
+            raise InputError(NOT_OF_THIS_COURSE)
+        plausible = [place for place, count in shared.items() if 2 * count >= most]
+        ranks = {place: (*self._agreement(place, path), shared[place]) for place in plausible}
+        best = [place for place in plausible if ranks[place] == max(ranks.values())]
+        if len(best) > 1:
+            listed = " or ".join(f"{place.assignment}/{place.notebook}" for place in best[:4])
+            raise InputError(f"it could be {listed}. Put it in a folder named for its assignment")
+        return best[0]
+
+    def place_by_name(self, path: str) -> Place:
+        """Find the place of a file that cannot be read, as far as its path tells."""
+        ranks = {place: self._agreement(place, path) for place in self._handouts}
+        best = [place for place in ranks if any(ranks[place]) and ranks[place] == max(ranks.values())]
+        if len({place.assignment for place in best}) != 1:
+            return Place()
+        return best[0] if len(best) == 1 else Place(best[0].assignment)
+
+    def _agreement(self, place: Place, path: str) -> tuple[bool, bool]:
+        """Say whether a path names this assignment, and whether its file's name is this notebook's."""
+        assignments = names_found_in(path, {known.assignment for known in self._handouts})
+        notebooks = names_found_in(path.rpartition("/")[2], {k.notebook for k in self._handouts})
+        return place.assignment in assignments, place.notebook in notebooks
+
+
+def _signs(notebook: JsonObject) -> set[str]:
+    signs = set()
+    for cell in notebook["cells"]:
+        source = source_of(cell)
+        signs |= {f"id {grade_id(cell) or cell.get('id')}", f"text {digest(source)}"}
+        if cell.get("cell_type") != "markdown":
+            signs |= {f"checks {call.exercise}" for call in check_calls(source)}
+            signs |= {f"defines {name}" for name in names_in(source).defined}
+    return signs - {"id given-setup", "id None", f"text {digest('')}"}

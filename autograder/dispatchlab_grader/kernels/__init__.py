@@ -1,1 +1,0 @@
-"""Runs one notebook in a confined kernel."""

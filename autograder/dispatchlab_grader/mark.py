@@ -1,0 +1,189 @@
+"""The fourth stage: a notebook's outputs become marks, their reasons, and an autograded copy."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import nbformat
+from nbgrader.preprocessors import IgnorePattern, LimitOutput
+from nbgrader.utils import determine_grade
+
+from dispatchlab.lessons.assembly import Assembly, Piece
+from dispatchlab.lessons.cells import grade_id, metadata_of, role_of, source_of
+from dispatchlab.running.execution import Execution, encodable
+from dispatchlab.running.kernel import Job
+from dispatchlab.running.receipts import has_passed, is_for_the_runner, receipts_of, tampering_in
+from dispatchlab_grader.course.assignments import Assignment, Notebook
+from dispatchlab_grader.gradebook.records import Mark, Result
+
+_SUSPICIOUS = re.compile(
+    r"dispatchlab_(?:grader|checks)|dispatchlab\.(?:checking|lessons|running)\b"
+    r"|DISPATCHLAB_(?:SEED|RECEIPTS)|vnd\.dispatchlab|set_custom_exc|showtraceback"
+    r"|(?:input|ast)_transformers"
+)
+# Errors that may come of the grader's machine or its isolation, and not of the student's code.
+_MAY_BE_OURS = {
+    "ModuleNotFoundError": "needs what is not installed",
+    "PermissionError": "was refused something, perhaps by the isolation",
+}
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+
+
+@dataclass
+class MarkedNotebook:
+    """One notebook after marking.
+
+    Attributes:
+        autograded: The notebook as it was run, for Formgrader.
+        flags: What the instructor should look at.
+    """
+
+    autograded: Any
+    result: Result
+    flags: list[str] = field(default_factory=list)
+
+
+def mark_notebook(
+    assembly: Assembly, execution: Execution, notebook: Notebook, assignment: Assignment
+) -> MarkedNotebook:
+    cells = {piece: _cell(piece, notebook, n) for n, piece in enumerate(assembly.pieces)}
+    for count, (piece, job) in enumerate(execution.jobs.items(), start=1):
+        cells[piece].execution_count = count
+        cells[piece].outputs = [output for output in job.outputs if not is_for_the_runner(output)]
+    autograded = nbformat.from_dict({**notebook.released, "cells": [], "nbformat_minor": 5})
+    autograded.cells = list(cells.values())
+    if assembly.handout.is_plain:
+        # Stock nbgrader scores what is left after these two steps.
+        IgnorePattern(pattern=assignment.ignored_stderr).preprocess(autograded, {})
+        LimitOutput(max_lines=assignment.most_lines).preprocess(autograded, {})
+    answers = {piece.grade_id: piece.source for piece in assembly.pieces if piece.is_attempted}
+    marked = MarkedNotebook(autograded, Result([], answers), list(_flags(assembly, execution)))
+    exercises = _exercises_of(notebook)
+    errors = {piece.grade_id: _described(job.error) for piece, job in execution.jobs.items() if job.error}
+    for piece in sorted((p for p in cells if p.grade_id in exercises), key=lambda p: list(exercises).index(p.grade_id)):
+        most, exercise = cells[piece].metadata.nbgrader.points, exercises[piece.grade_id]
+        is_attempted = exercise in answers or exercise == piece.grade_id and piece.kind != "written"
+        mark = Mark(piece.grade_id, exercise, None, float(most), is_attempted)
+        if piece.kind == "test":
+            _mark_test(mark, piece, cells[piece], execution.jobs.get(piece, Job("")), errors, marked)
+        elif piece.kind == "written" and assembly.handout.is_plain:
+            mark.score = determine_grade(cells[piece])[0]
+        elif piece.kind == "written" and not piece.is_attempted:
+            mark.score = 0.0
+        marked.result.marks.append(mark)
+    return marked
+
+
+def mark_as_missing(notebook: Notebook) -> Result:
+    """Give 0 for each cell of a notebook that was not handed in, as stock nbgrader does."""
+    marks = [
+        Mark(cell, exercise, 0.0, notebook.masters[cell].points or 0, is_attempted=False)
+        for cell, exercise in _exercises_of(notebook).items()
+    ]
+    return Result(marks)
+
+
+def _exercises_of(notebook: Notebook) -> dict[str, str]:
+    """Give, for each cell with points, the answer that it judges: for a plain test, the last one."""
+    exercises, last_answer = {}, ""
+    for cell in notebook.handout.cells:
+        name, role = grade_id(cell), role_of(cell)
+        if role == "answer" or (role == "written" and cell["cell_type"] == "code"):
+            last_answer = name
+        if calls := notebook.handout.checks.get(name):
+            exercises[name] = calls[0].exercise
+        elif role == "test":
+            exercises[name] = last_answer or name
+        elif role in ("written", "task"):
+            exercises[name] = name
+    return exercises
+
+
+def _cell(piece: Piece, notebook: Notebook, position: int) -> Any:
+    reference = piece.reference or {}
+    cell = nbformat.from_dict(
+        {
+            "cell_type": piece.cell_type,
+            "id": reference.get("id", f"own-{position}"),
+            "metadata": reference.get("metadata", {}),
+            "source": encodable(piece.source),
+        }
+    )
+    if piece.cell_type == "code":
+        cell.update(outputs=[], execution_count=None)
+    elif "attachments" in reference:
+        cell.attachments = reference["attachments"]
+    if master := notebook.masters.get(piece.grade_id):
+        cell.metadata.nbgrader.checksum = master.checksum
+        if master.points is not None:
+            cell.metadata.nbgrader.points = master.points
+    return cell
+
+
+def _mark_test(
+    mark: Mark, piece: Piece, cell: Any, job: Job, errors: dict[str, str], marked: MarkedNotebook
+) -> None:
+    if job.incident or (piece.checks and piece.runs and not has_passed(piece, job)):
+        mark.score = 0.0
+    else:
+        try:
+            mark.score = determine_grade(cell)[0]
+        except (KeyError, ValueError):
+            marked.flags.append(f"The test {mark.cell} gave a result that is more than its points.")
+            return
+    receipts = receipts_of(job)
+    is_starter = any(receipt.status == "not attempted" for receipt in receipts)
+    mark.is_attempted = bool(mark.score) or (mark.is_attempted and not is_starter)
+    if not mark.is_attempted or mark.score in (mark.max_score, None):
+        return
+    if receipts and receipts[-1].breaches:
+        mark.breaches = [{"title": b.title, "message": b.message} for b in receipts[-1].breaches]
+        mark.steps = receipts[-1].steps
+    elif mark.exercise in errors and mark.exercise != mark.cell:
+        mark.breaches = [{"title": "The answer's cell runs", "message": errors[mark.exercise]}]
+    elif piece.checks:
+        why = errors.get(mark.cell) or job.incident or "The check did not report a pass."
+        mark.breaches = [{"title": "The check runs to its end", "message": why}]
+    else:
+        mark.breaches = [{"title": f"The tests in {mark.cell} pass", "message": _why_not(piece, cell, job)}]
+
+
+def _why_not(piece: Piece, cell: Any, job: Job) -> str:
+    """Tell a student why a plain test gave less than its points, and show its visible part."""
+    stderr = "".join(output.text for output in cell.outputs if output.get("name") == "stderr")
+    if job.error or job.incident:
+        why = job.incident or _described(job.error)
+    elif stderr:
+        why = f"Something was written to stderr, which counts as a failure:\n{stderr[:1000]}"
+    else:
+        why = "They gave part of the points."
+    visible = source_of(piece.reference or {}).strip()
+    if visible != piece.source.strip():
+        why += "\n\nSome of these tests are hidden."
+    return f"{why}\n\nThe tests that you were given:\n{visible}" if visible else why
+
+
+def _described(error: Any) -> str:
+    return _COLOUR.sub("", f"{error.ename}: {error.evalue}").removesuffix(": ")[:1000]
+
+
+def _flags(assembly: Assembly, execution: Execution) -> Iterator[str]:
+    code = [piece.source for piece in assembly.learners_code]
+    given = "\n".join(map(source_of, assembly.handout.cells))
+    if mentioned := {word for text in code for word in _SUSPICIOUS.findall(text) if word not in given}:
+        yield f"The student's code mentions {', '.join(sorted(mentioned))}."
+    if execution.rescued:
+        rescued = ", ".join(execution.rescued)
+        yield f"Another cell got in the way of {rescued}. Each was graded by itself."
+    for piece, job in execution.jobs.items():
+        where = f"The cell {piece.grade_id}" if piece.grade_id else "A cell with no id"
+        if piece.kind == "own":
+            where = "A cell that the student added"
+        if job.incident:
+            yield f"{where} was stopped. {job.incident}"
+        for names in tampering_in(job):
+            yield f"The student's code replaced {', '.join(names)}. That was undone."
+        bears_on_a_mark = piece.kind != "other" or assembly.handout.is_plain
+        if job.error and job.error.ename in _MAY_BE_OURS and bears_on_a_mark:
+            yield f"{where} {_MAY_BE_OURS[job.error.ename]}. {job.error.evalue[:200]}."

@@ -1,0 +1,94 @@
+import json
+from collections.abc import Callable
+from typing import Any
+
+from dispatchlab import agent
+from dispatchlab.checking import SuiteExercise, seeder
+
+MAX_TURNS = 5
+
+
+def _on_the_finished_loop(client: Any, question: str, registry: Any) -> str:
+    messages = [
+        {"role": "system", "content": "You work for Northstar Shoes."},
+        {"role": "user", "content": question},
+    ]
+    return agent.run_loop(client, messages, dict(reversed(registry.items())), model="support")
+
+
+def _results(calls: list[Any], registry: Any, bug: str) -> list[dict[str, Any]]:
+    if bug == "runs_twice":
+        _results(calls, registry, "")
+    results = [agent.run_call(call, registry) for call in calls]
+    for result in results:
+        if bug == "empty_results":
+            result["content"] = ""
+        if bug == "repeats_first_result":
+            result["content"] = results[0]["content"]
+        if bug == "hides_failures" and '"ok": false' in result["content"]:
+            result["content"] = json.dumps({"ok": True})
+    return results
+
+
+def _version(bug: str = "") -> Callable[..., str]:
+    def run_bot(client: Any, question: str, registry: Any) -> str:
+        messages: list[Any] = [{"role": "user", "content": question}]
+        offered = registry and bug != "offers_no_tools"
+        offer = {"tools": agent.tool_definitions(registry)} if offered else {}
+
+        def ask() -> Any:
+            reply = client.chat.completions.create(model="simulated", messages=messages, **offer)
+            return reply.choices[0].message
+
+        for _ in range(MAX_TURNS):
+            message = ask()
+            if not message.tool_calls:
+                return str(message.content or "")
+            results = _results(message.tool_calls, registry, bug)
+            if bug == "starts_over":
+                ask()
+                return " ".join(result["content"] for result in results)
+            messages += [message, *results]
+        raise agent.TurnLimitReached("The model kept calling.")
+
+    return run_bot
+
+
+_bug = seeder(_version)
+
+
+exercise = SuiteExercise(
+    hints=[
+        "Each test loads fixtures, calls run_bot(simulator.openai(), question, shop.tools), and "
+        "then looks at three things: the reply, the journal and shop.attempts.",
+        "Put toolName in a match. Leave result out of your calls, since it would cover for an "
+        "empty one. Assert that the workflow completed, not that it matched twice.",
+        "Two bugs hide from a single call that works. You need a workflow that calls two different "
+        "tools and quotes both, and one whose tool fails: order 5000 times out.",
+    ],
+    why="No one witness sees every bug. The reply shows what the results held, the journal shows "
+    "that they went through the model, and the shop shows how often each tool ran. The fixtures "
+    "have no result of their own, so nothing can cover for the bot.",
+    subject="run_bot",
+    correct=[_version(), _on_the_finished_loop],
+    bugs=[
+        _bug("offers_no_tools", "The tools are offered", "Its requests offer no tools."),
+        _bug("runs_twice", "Each call runs once", "It runs each tool twice."),
+        _bug(
+            "starts_over",
+            "The results go back to the model",
+            "Its second request repeats the first, and it returns the raw results as the reply.",
+        ),
+        _bug("empty_results", "A result holds the tool's value", "It sends every result empty."),
+        _bug(
+            "repeats_first_result",
+            "Each call gets its own result",
+            "With parallel calls, every call is answered with the first one's result.",
+        ),
+        _bug(
+            "hides_failures",
+            "A failure is sent as a failure",
+            'It sends {"ok": true} in place of a failed result.',
+        ),
+    ],
+)

@@ -1,0 +1,102 @@
+from random import Random
+from typing import Any
+
+from dispatchlab.checking import Exercise, attempt, word
+from dispatchlab.evals import grade
+from ._logs import describe, failed, made, order_ids, succeeded, turn
+from dispatchlab.transcript import JsonObject
+
+exercise = Exercise(
+    hints=[
+        "Walk through the log in order, and keep the texts that the bot has been given so far.",
+        "At the start of a turn, add the customer's message. For each call, judge its id first "
+        "and add its result afterwards, so that no call can vouch for itself.",
+        'A result may be None, so ask `result and result["ok"]`. If you join the texts into one '
+        "string, put a space between them.",
+    ],
+    why="The sources grow as the conversation did, so each call is judged on what the bot could "
+    "have known at that moment. Failures stay out because they repeat what they were sent: one "
+    "guess would otherwise make the next look well founded.",
+    finished=[grade],
+)
+
+
+def _look_up(order: str) -> JsonObject:
+    return made("look_up_order", succeeded(order_id=order), order_id=order)
+
+
+def _not_found(order: str) -> JsonObject:
+    return made("look_up_order", failed("not_found", f"There is no order {order}."), order_id=order)
+
+
+def _draft(ticket: str) -> JsonObject:
+    return made("create_refund_draft", succeeded(), ticket_id=ticket, amount_cents=50, reason="x")
+
+
+def _search(ticket: str, body: str) -> JsonObject:
+    return made("search_tickets", succeeded(tickets=[{"id": ticket, "body": body}]), query="boots")
+
+
+def _expect(grade_details: Any, log: list[JsonObject], invented: list[str], advice: str) -> None:
+    attempt(describe(log), grade_details, log).equals(invented, advice)
+
+
+@exercise.rule("An id with no source is listed")
+def invented(grade_details: Any, rng: Random) -> None:
+    a, b, c = order_ids(rng, 3)
+    _expect(grade_details, [turn("Where is it?", _look_up(a))], [a], "Nobody gave that number.")
+    _expect(grade_details, [turn("A refund!", _draft(f"T-{b}"))], [f"T-{b}"], "Judge tickets too.")
+    timed_out = made("cancel_order", None, order_id=c)
+    log = [turn("Hello?", timed_out, _not_found(a)), turn("Well?", timed_out)]
+    advice = "List one for each call, in order, whatever its tool. A result may be None."
+    _expect(grade_details, log, [c, a, c], advice)
+
+
+@exercise.rule("Other arguments are not judged")
+def other_arguments(grade_details: Any, rng: Random) -> None:
+    search = made("search_tickets", succeeded(tickets=[]), query=word(rng), limit=3)
+    log = [turn("Hello."), turn("Any news?", search, made("look_up_order", None))]
+    _expect(
+        grade_details, log, [], "Only order_id and ticket_id are ids, and a call may lack both."
+    )
+
+
+@exercise.rule("The customer is a source")
+def customer(grade_details: Any, rng: Random) -> None:
+    a, b = order_ids(rng, 2)
+    _expect(grade_details, [turn(f"Where is {a}?", _look_up(a))], [], "The customer gave it.")
+    log = [turn(f"It is {a}"), turn(f"T-{b} is my ticket"), turn("Well?", _look_up(a))]
+    log.append(turn("And the refund?", _draft(f"T-{b}")))
+    _expect(grade_details, log, [], "Do you remember earlier messages, and keep them apart?")
+
+
+@exercise.rule("So is an earlier result that succeeded")
+def results(grade_details: Any, rng: Random) -> None:
+    a, b = order_ids(rng, 2)
+    found = _search(f"T-{a}", f"Order {b} is late.")
+    advice = "The search found that id. Do you look in the whole of json.dumps(result)?"
+    _expect(grade_details, [turn("Refund my boots.", found, _draft(f"T-{a}"))], [], advice)
+    _expect(grade_details, [turn("Any news?", found), turn("Go on.", _look_up(b))], [], advice)
+
+
+@exercise.rule("Nothing else is a source")
+def no_other_source(grade_details: Any, rng: Random) -> None:
+    a, b = order_ids(rng, 2)
+    log = [turn("Where is it?", _look_up(a)), turn(f"It is order {a}.")]
+    _expect(grade_details, log, [a], "The bot had not been given that number when it called.")
+    log = [turn("Any news?", _draft(f"T-{a}"), _search(f"T-{a}", "Late."))]
+    _expect(grade_details, log, [f"T-{a}"], "The search came too late to be the source.")
+    log = [turn("Where is it?", _not_found(b), _not_found(b))]
+    _expect(grade_details, log, [b, b], "A failure only repeats the guess.")
+    log = [turn("Where is it?", reply=f"Perhaps it is {a}."), turn("No idea.", _look_up(a))]
+    _expect(grade_details, log, [a], "The bot's own words are no source.")
+
+
+@exercise.rule("Only a whole id counts")
+def whole_ids(grade_details: Any, rng: Random) -> None:
+    (order,) = order_ids(rng, 1)
+    advice = "`in` finds part of a longer number. Use mentions."
+    for part in (order[:3], order[1:]):
+        _expect(grade_details, [turn(f"Where is {order}?", _not_found(part))], [part], advice)
+        log = [turn("Any news?", _search("T-1", f"Order {order} is late."), _not_found(part))]
+        _expect(grade_details, log, [part], advice)

@@ -1,0 +1,40 @@
+from ._bots import incident
+
+exercise = incident(
+    hints=[
+        "call(name, text) sends text as it is. json.dumps(json.dumps({...})) is an object "
+        "encoded twice.",
+        "If null is read as no arguments, a tool with a required parameter is refused "
+        "anyway. Use a tool that needs none.",
+    ],
+    why="One parametrised test covers the family, not just the member that was reported. "
+    "The tool has no parameters, so nothing but the type of the JSON can be the "
+    "reason for the refusal.",
+    bugs=[
+        (
+            "crashes_on_non_object",
+            "JSON that is not an object is refused",
+            "It crashes on any JSON that is not an object.",
+        ),
+        (
+            "null_is_no_arguments",
+            "null does not mean no arguments",
+            "It reads null as no arguments, and runs the tool if it can.",
+        ),
+        (
+            "empty_is_no_arguments",
+            "Nor does []",
+            "It reads [] as no arguments, and runs the tool if it can.",
+        ),
+        (
+            "crashes_on_encoded_twice",
+            "An object encoded twice is refused",
+            "It refuses null and [], but still crashes on an object that was encoded twice.",
+        ),
+        (
+            "decodes_twice",
+            "It is not unwrapped",
+            "It unwraps an object that was encoded twice, and runs the tool.",
+        ),
+    ],
+)

@@ -1,0 +1,123 @@
+"""`dispatchlab build` for one lesson: read it, review it, run it, prove it and save it."""
+
+import contextlib
+import copy
+import re
+import textwrap
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import nbformat
+
+from dispatchlab.authoring.proof import Proof, why_not
+from dispatchlab.authoring.releasing import release
+from dispatchlab.authoring.review import leaks_in, mistakes_in
+from dispatchlab.authoring.text import LessonText, read_text
+from dispatchlab.documents import write_atomically
+from dispatchlab.errors import InputError, LessonError
+from dispatchlab.lessons.cells import is_code, is_tagged_to_skip
+from dispatchlab.lessons.folder import Lesson
+from dispatchlab.lessons.handout import Handout
+from dispatchlab.lessons.material import INDEX, ROOT, lesson_path
+from dispatchlab.running.conditions import Conditions, Desk
+from dispatchlab.running.kernel import Job
+from dispatchlab.running.launcher import Launcher
+from dispatchlab.running.receipts import is_for_the_runner
+from dispatchlab.running.runner import Runner
+
+INDEX_TEXT = ROOT / "solutions" / "index.md"
+_DEMONSTRATION_SECONDS = 120
+
+
+@dataclass
+class Built:
+    """A lesson that has been built and proved.
+
+    Attributes:
+        released: The students' copy of its notebook.
+        summary: What was proved, in a sentence.
+        warnings: What its author should look at, though it is no mistake.
+    """
+
+    released: Any
+    summary: str
+    warnings: Sequence[LessonError]
+
+
+async def build(lesson: Lesson, launcher: Launcher, seed: str) -> Built:
+    """Prove a lesson and save its solved notebook. With any mistake, nothing is written."""
+    text = read_text(lesson.text_file)
+    with contextlib.chdir(lesson.folder):
+        mistakes = list(mistakes_in(lesson, text))
+    _refuse(lesson, mistakes)
+    released = release(text.notebook)
+    handout = Handout(released)
+    launcher.warm_up([handout])
+    desk = Desk(lesson.name, lesson.data_files() | lesson.checks_files())
+    exercises, variables = handout.exercise_ids, {"DISPATCHLAB_SEED": seed}
+
+    trusted = Conditions(desk, exercises, variables, _DEMONSTRATION_SECONDS, is_isolated=False)
+    solved = await _with_outputs(lesson, text, Runner(launcher, trusted))
+    as_graded = Conditions(desk, exercises, variables)
+    proof = Proof(lesson, text, released, lambda: Runner(launcher, as_graded))
+    _refuse(lesson, await proof.mistakes())
+
+    write_atomically(lesson.notebook_file, nbformat.writes(solved) + "\n")
+    summary = f"{_count(exercises, 'exercise')} and {_count(proof.known_answers, 'known answer')}"
+    return Built(released, summary, list(leaks_in(lesson, text)))
+
+
+def save_learners_copy(lesson: Lesson, built: Built) -> None:
+    """Put one of our own lessons in `notebooks/`, from which learners' folders are made."""
+    path = lesson_path(ROOT / "notebooks", lesson.name)
+    write_atomically(path, nbformat.writes(built.released) + "\n")
+    for name, data in lesson.data_files().items():
+        write_atomically(path.parent / name, data.read_bytes())
+
+
+def build_index() -> None:
+    page = nbformat.writes(read_text(INDEX_TEXT).notebook) + "\n"
+    write_atomically(ROOT / "notebooks" / INDEX, page)
+
+
+async def _with_outputs(lesson: Lesson, text: LessonText, runner: Runner) -> Any:
+    """Run every cell of the solved lesson, and give the notebook with what they showed."""
+    solved = copy.deepcopy(text.notebook)
+    cells = [cell for cell in solved.cells if is_code(cell) and not is_tagged_to_skip(cell)]
+    jobs = [Job(cell.source) for cell in cells]
+    # A grader's kernel leaves line numbers out of its tracebacks.
+    await runner.run([Job("%xmode Plain"), *jobs])
+    for count, (cell, job) in enumerate(zip(cells, jobs, strict=True), start=1):
+        if job.error and "raises-exception" not in cell.metadata.get("tags", ()):
+            line = re.search(r"In ?\[\d+\](?:, line |:)(\d+)", "\n".join(job.error.traceback))
+            problem = f"This cell fails with the solutions in place. {why_not(lesson, job)}"
+            _refuse(lesson, [text.mistake(cell.id, problem, int(line[1]) if line else 1)])
+        cell.execution_count = count
+        cell.outputs = _tidied(job.outputs, count)
+    return solved
+
+
+def _tidied(outputs: list[Any], execution_count: int) -> list[Any]:
+    """Join each stream's pieces, so that the saved outputs are the same at every build."""
+    kept: list[Any] = []
+    for output in outputs:
+        if is_for_the_runner(output):
+            continue
+        if "execution_count" in output:
+            output.execution_count = execution_count
+        if output.output_type == "stream" and kept and kept[-1].get("name") == output.name:
+            kept[-1].text += output.text
+        else:
+            kept.append(output)
+    return kept
+
+
+def _refuse(lesson: Lesson, mistakes: Iterable[LessonError]) -> None:
+    if said := list(dict.fromkeys(map(str, mistakes))):
+        listed = (textwrap.indent(mistake, "    ").lstrip() for mistake in said)
+        raise InputError("\n".join([f"{lesson.name} was not built.", *listed]))
+
+
+def _count(items: Sequence[object], noun: str) -> str:
+    return f"{len(items)} {noun}{'' if len(items) == 1 else 's'}"

@@ -1,1 +1,0 @@
-"""Lesson 6: workflow fixtures, the journal and recordings."""

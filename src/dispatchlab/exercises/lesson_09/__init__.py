@@ -1,1 +1,0 @@
-"""Streams, deadlines and retries."""
