@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dispatchlab.sim import Reply, Simulator, call
-from dispatchlab.sim.simulator import MAX_BODY_BYTES
+from dispatchlab.sim.limits import MAX_BODY_BYTES
 from dispatchlab.sim.wire.messages_requests import signature
 from support.wire import CHAT, MESSAGES, RESPONSES, USER, answers, asks, post, request
 

@@ -1,4 +1,6 @@
+import ast
 import asyncio
+import inspect
 import json
 import shutil
 import subprocess
@@ -9,7 +11,7 @@ import openai
 import pytest
 
 from dispatchlab.agent import Agent
-from dispatchlab.sim import Simulator, fault
+from dispatchlab.sim import Simulator, fault, server
 from support.browser import free_port, running
 from support.commands import COMMAND, dispatchlab
 from support.wire import CHAT, USER, request
@@ -58,6 +60,12 @@ def test_bad_requests_and_a_taken_port(url, tmp_path):
     assert httpx2.get(f"{url}/journal", headers={"host": "rebound.test"}).status_code == 400
     port = url.rpartition(":")[2]
     assert f"port {port}" in dispatchlab("serve", tmp_path / "f.json", "--port", port, status=2)
+
+
+def test_the_server_does_not_import_the_simulator():
+    nodes = ast.walk(ast.parse(inspect.getsource(server)))
+    imports = [ast.unparse(node) for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)]
+    assert [line for line in imports if "simulator" in line.lower()] == []
 
 
 def test_a_timeout_holds_the_request():

@@ -6,8 +6,7 @@ import contextvars
 import json
 import socket
 import threading
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator
 
 import uvicorn
 from starlette.applications import Starlette
@@ -18,16 +17,17 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from dispatchlab.errors import InputError
-from dispatchlab.sim.simulator import MAX_BODY_BYTES
-
-if TYPE_CHECKING:
-    from dispatchlab.sim.simulator import Simulator
+from dispatchlab.sim.journal import Journal
+from dispatchlab.sim.limits import MAX_BODY_BYTES
+from dispatchlab.sim.outgoing import Outgoing
 
 HOST = "127.0.0.1"
 TIMEOUT_HOLD_SECONDS = 30
 
 
-def application(simulator: "Simulator") -> Starlette:
+def application(handle: Callable[[str, bytes], Outgoing], journal: Journal) -> Starlette:
+    """Build an application that answers a POST with `handle(path, body)`, and has /journal."""
+
     async def answer(request: Request) -> Response:
         raw = bytearray()
         with contextlib.suppress(ClientDisconnect):
@@ -35,34 +35,33 @@ def application(simulator: "Simulator") -> Starlette:
                 raw += chunk
                 if len(raw) > MAX_BODY_BYTES:
                     break
-        outgoing = simulator.handle(request.url.path, bytes(raw))
+        outgoing = handle(request.url.path, bytes(raw))
         if outgoing.times_out:
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(request.receive(), TIMEOUT_HOLD_SECONDS)
         return Response(outgoing.content, outgoing.status, outgoing.headers)
 
-    async def journal(request: Request) -> Response:
-        entries = json.dumps([vars(entry) for entry in simulator.journal])
-        headers = {"x-journal-dropped": str(simulator.journal.dropped)}
+    async def show_journal(request: Request) -> Response:
+        entries = json.dumps([vars(entry) for entry in journal])
+        headers = {"x-journal-dropped": str(journal.dropped)}
         return Response(entries, headers=headers, media_type="application/json")
 
     return Starlette(
-        routes=[Route("/journal", journal), Route("/{path:path}", answer, methods=["POST"])],
+        routes=[Route("/journal", show_journal), Route("/{path:path}", answer, methods=["POST"])],
         # A web page must not read the journal by pointing its own host name at loopback.
         middleware=[Middleware(TrustedHostMiddleware, allowed_hosts=[HOST, "localhost"])],
     )
 
 
 @contextlib.contextmanager
-def serving(simulator: "Simulator", port: int) -> Iterator[str]:
+def serving(app: Starlette, port: int) -> Iterator[str]:
+    """Serve an application in a thread while the block runs, and give its URL."""
     try:
         listener = socket.create_server((HOST, port), backlog=1024)
     except (OSError, OverflowError) as error:
         raise InputError(f"Cannot listen on port {port}: {error}") from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    config = uvicorn.Config(
-        application(simulator), log_config=None, lifespan="off", timeout_graceful_shutdown=1
-    )
+    config = uvicorn.Config(app, log_config=None, lifespan="off", timeout_graceful_shutdown=1)
     server = uvicorn.Server(config)
     context = contextvars.copy_context()
     thread = threading.Thread(target=context.run, args=(server.run, [listener]), daemon=True)

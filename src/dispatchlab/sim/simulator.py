@@ -12,6 +12,7 @@ from dispatchlab.sim.call_ids import CallIds
 from dispatchlab.sim.clients import Clients
 from dispatchlab.sim.faults import RandomFaults
 from dispatchlab.sim.journal import Entry, Journal
+from dispatchlab.sim.limits import MAX_BODY_BYTES
 from dispatchlab.sim.outgoing import Outgoing, error_response, reply_response
 from dispatchlab.sim.script import HttpError, Line, Plan, Script, as_plan
 from dispatchlab.sim.stored import StoredHistories
@@ -23,7 +24,6 @@ from dispatchlab.transcript import JsonObject, Step, active_transcript, is_recor
 if TYPE_CHECKING:
     import httpx2
 
-MAX_BODY_BYTES = 32 * 2**20
 CHARACTERS_PER_TOKEN = 4
 
 
@@ -78,9 +78,9 @@ class Simulator(Clients):
 
     def serve(self, port: int = 0) -> AbstractContextManager[str]:
         """Answer over HTTP on 127.0.0.1 while the block runs. Gives the URL, without `/v1`."""
-        from dispatchlab.sim.server import serving
+        from dispatchlab.sim.server import application, serving
 
-        return serving(self, port)
+        return serving(application(self.handle, self.journal), port)
 
     def respond(self, request: "httpx2.Request") -> "httpx2.Response":
         return self.handle(request.url.path, request.content).to_httpx(request)
