@@ -1,8 +1,9 @@
 """Real SDK clients whose requests never leave the process."""
 
-import functools
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Any
+
+from dispatchlab.sim.sdk_internals import without_sleep
 
 if TYPE_CHECKING:
     import httpx2
@@ -50,17 +51,4 @@ class Clients(ABC):
         http_class = httpx2.AsyncClient if sdk_class.__name__.startswith("Async") else httpx2.Client
         http = http_class(transport=httpx2.MockTransport(self.respond), trust_env=False)
         defaults = {"api_key": "no-key-needed", "base_url": _ORIGIN, "http_client": http}
-        client = _without_sleep(sdk_class)(**defaults | options)
-        # Kept on the HTTP client, which the copies made by `with_options` share.
-        client._client.waits = self.waits
-        return client
-
-
-@functools.cache
-def _without_sleep(sdk_class: Any) -> Any:
-    def note_the_wait(client: Any, *args: Any, **kwargs: Any) -> float:
-        client._client.waits.append(sdk_class._calculate_retry_timeout(client, *args, **kwargs))
-        return 0
-
-    members = {"_calculate_retry_timeout": note_the_wait, "__module__": sdk_class.__module__}
-    return type(sdk_class.__name__, (sdk_class,), members)
+        return without_sleep(sdk_class, self.waits)(**defaults | options)
