@@ -6,7 +6,6 @@ Starting pytest takes longer than most suites, so the session is kept for the ne
 import asyncio
 import inspect
 import itertools
-import os
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,9 +13,14 @@ from types import ModuleType
 from typing import Any
 
 import pytest
-from _pytest.config import _prepareconfig
 
 from dispatchlab.checking.blame import describe_error
+from dispatchlab.checking.pytest_internals import (
+    fixture_name,
+    forget_instance,
+    skip_tracebacks,
+    tear_down_fixtures,
+)
 from dispatchlab.starters import is_starter
 
 _SETTINGS = Path(__file__).with_name("session.ini")
@@ -86,17 +90,11 @@ def _module(tests: type, subject: str) -> ModuleType:
     methods = [inspect.unwrap(member) for _, member in inspect.getmembers(tests, inspect.isroutine)]
     notebooks = {id(m.__globals__): m.__globals__ for m in methods if inspect.isfunction(m)}
     for notebook in notebooks.values():
-        fixtures = {k: v for k, v in notebook.items() if type(v) is type(version_under_test)}
-        vars(module).update({k: v for k, v in fixtures.items() if v.name != subject})
+        for variable, value in list(notebook.items()):
+            if fixture_name(value) not in (None, subject):
+                setattr(module, variable, value)
     vars(module).update(TestYours=tests, version_under_test=version_under_test)
     return module
-
-
-class _InMemory(pytest.Module):
-    held: ModuleType
-
-    def _getobj(self) -> ModuleType:
-        return self.held
 
 
 class _Runner:
@@ -107,33 +105,28 @@ class _Runner:
         self._version = 0
         options = ["--noconftest", "--disable-plugin-autoload", "--assert=plain", "--capture=no"]
         options += ["-c", str(_SETTINGS), *(f"-pno:{name}" for name in _UNUSED_PLUGINS)]
-        users_options = os.environ.pop("PYTEST_ADDOPTS", None)
-        try:
-            config = _prepareconfig([*options, str(_SETTINGS.parent)], [self])
-        finally:
-            if users_options is not None:
-                os.environ["PYTEST_ADDOPTS"] = users_options
+        # Unlike pytest.main, this ignores PYTEST_ADDOPTS and leaves the session open.
+        config = pytest.Config.fromdictargs({}, [*options, str(_SETTINGS.parent)])
+        config.pluginmanager.register(self)
         self._session = pytest.Session.from_config(config)
-        config._do_configure()
+        config.hook.pytest_configure.call_historic(kwargs={"config": config})
         config.hook.pytest_sessionstart(session=self._session)
 
     def collect(self, module: ModuleType) -> list[pytest.Item]:
         # A name of its own keeps an earlier check's fixtures out of sight.
         path = _SETTINGS.with_name(f"your_tests_{next(_serials)}.py")
-        root = _InMemory.from_parent(self._session, path=path)
-        root.held = module
+        root = pytest.Module.from_parent(self._session, path=path)
+        root.obj = module
         return list(self._session.genitems(root))
 
     def run(self, items: list[pytest.Item], version: int, *, stop_at_a_failure: bool) -> None:
         """The whole suite on one version. No fixture outlives it."""
         self._version = version
         for item, following in zip(items, [*items[1:], None], strict=False):
-            # An item keeps its instance of the class, and with it what the last run stored.
-            vars(item).pop("_instance", None)
-            item._obj = None  # type: ignore[attr-defined]
+            forget_instance(item)
             item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
             if stop_at_a_failure and self.results.outcomes[item.name][version]:
-                self._session._setupstate.teardown_exact(None)
+                tear_down_fixtures(self._session)
                 return
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
@@ -141,20 +134,27 @@ class _Runner:
             lines = report.longreprtext.strip().splitlines()[-4:]
             self.results.problem = "pytest could not collect your tests:\n" + "\n".join(lines)
 
-    def pytest_pyfunc_call(self, pyfuncitem: pytest.Function) -> bool | None:
-        if not inspect.iscoroutinefunction(pyfuncitem.obj):
-            return None
-        names = pyfuncitem._fixtureinfo.argnames
-        asyncio.run(pyfuncitem.obj(**{name: pyfuncitem.funcargs[name] for name in names}))
-        return True
+    @pytest.hookimpl(wrapper=True)
+    def pytest_pyfunc_call(self, pyfuncitem: pytest.Function) -> Generator[None, object, object]:
+        """Run an `async` test in an event loop, which pytest does not do by itself."""
+        test = pyfuncitem.obj
+
+        def run_to_its_end(**fixtures: object) -> None:
+            asyncio.run(test(**fixtures))
+
+        if inspect.iscoroutinefunction(test):
+            pyfuncitem.obj = run_to_its_end
+        try:
+            return (yield)
+        finally:
+            pyfuncitem.obj = test
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(
         self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         error = call.excinfo.value if call.excinfo else None
-        # Rendering a traceback takes longer than most tests, and nobody reads this one.
-        vars(item).update(repr_failure=_no_report, _repr_failure_py=_no_report)
+        skip_tracebacks(item)
         report = yield
         row = self.results.outcomes.setdefault(item.name, {})
         if report.failed:
@@ -163,10 +163,6 @@ class _Runner:
         if is_starter(error):
             self.results.starters.add(item.name)
         return report
-
-
-def _no_report(*args: object, **kwargs: object) -> str:
-    return ""
 
 
 def _reason(error: BaseException | None) -> str:

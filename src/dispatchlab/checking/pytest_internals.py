@@ -1,0 +1,43 @@
+"""The private parts of pytest on which the check of a learner's tests relies.
+
+Each is here because pytest has no public way to do the same, or only a slower one.
+"""
+
+from typing import Any
+
+import pytest
+
+# pytest does not export the class of what `@pytest.fixture` returns.
+_FIXTURE_DEFINITION: Any = type(pytest.fixture(lambda: None))
+
+
+def fixture_name(value: object) -> str | None:
+    """Return the name by which tests ask for a fixture, or None if the value is not a fixture."""
+    if type(value) is not _FIXTURE_DEFINITION:
+        return None
+    definition: Any = value
+    return str(definition.name)
+
+
+def forget_instance(item: pytest.Item) -> None:
+    """Make a test's next run use a new instance of its class, with nothing stored on it.
+
+    The public way is to collect the tests again for each run, which is slower.
+    """
+    vars(item).pop("_instance", None)
+    # The test's method is bound to that instance. pytest looks it up again when it is None.
+    item.obj = None  # type: ignore[attr-defined]
+
+
+def tear_down_fixtures(session: pytest.Session) -> None:
+    """Finish every fixture that is still set up, as pytest does after the last test."""
+    session._setupstate.teardown_exact(None)
+
+
+def skip_tracebacks(item: pytest.Item) -> None:
+    """Keep pytest from rendering a test's failures, which takes longer than most tests do."""
+    vars(item)["_repr_failure_py"] = _no_traceback
+
+
+def _no_traceback(*args: object, **kwargs: object) -> str:
+    return ""
