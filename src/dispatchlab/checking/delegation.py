@@ -4,8 +4,9 @@ import contextlib
 import inspect
 from collections.abc import Iterator, Sequence
 from contextvars import ContextVar
-from types import CodeType
 from typing import Any, NoReturn
+
+from dispatchlab.checking.cpython_internals import code_of, fitted_to, set_code
 
 _tripped: ContextVar[list[bool]] = ContextVar("tripped")
 
@@ -35,15 +36,15 @@ async def _async_tripwire(*args: object, **kwargs: object) -> None:
 @contextlib.contextmanager
 def forbidden(functions: Sequence[Any]) -> Iterator[list[bool]]:
     """Swaps each function's code, which catches a call however the function was imported."""
-    originals: list[CodeType] = [function.__code__ for function in functions]
+    originals = [code_of(function) for function in functions]
     tripped: list[bool] = []
     token = _tripped.set(tripped)
-    for function, code in zip(functions, originals, strict=True):
+    for function in functions:
         wire = _async_tripwire if inspect.iscoroutinefunction(function) else _tripwire
-        function.__code__ = wire.__code__.replace(co_freevars=code.co_freevars)
+        set_code(function, fitted_to(function, code_of(wire)))
     try:
         yield tripped
     finally:
         for function, code in zip(functions, originals, strict=True):
-            function.__code__ = code
+            set_code(function, code)
         _tripped.reset(token)

@@ -1,0 +1,45 @@
+"""The parts of CPython on which checks rely, and which the language does not promise.
+
+They let a check swap a function's code, see where a thread is, and raise an exception in it.
+"""
+
+import sys
+from collections.abc import Callable
+from types import CodeType, FrameType
+
+
+def code_of(function: Callable[..., object]) -> CodeType:
+    """Return the code that a Python function runs when it is called."""
+    return function.__code__
+
+
+def set_code(function: Callable[..., object], code: CodeType) -> None:
+    """Make a function run other code, for everyone who already holds that function."""
+    function.__code__ = code
+
+
+def fitted_to(function: Callable[..., object], code: CodeType) -> CodeType:
+    """Return a copy of `code` that `set_code` can give to `function`, even if that is a closure.
+
+    CPython refuses code that has another number of free variables. `code` must have none itself.
+    """
+    return code.replace(co_freevars=code_of(function).co_freevars)
+
+
+def running_frame(thread_id: int) -> FrameType | None:
+    """Return the innermost frame of a thread, or None if the thread has ended."""
+    return sys._current_frames().get(thread_id)
+
+
+def is_import_machinery(frame: FrameType) -> bool:
+    """Say whether a frame belongs to the code that carries out an `import`."""
+    return "importlib._bootstrap" in frame.f_code.co_filename
+
+
+def raise_in_thread(thread_id: int, exception: type[BaseException]) -> None:
+    """Make another thread raise an exception, as soon as it next runs Python code."""
+    import ctypes
+
+    ctypes.pythonapi.PyThreadState_SetAsyncExc(
+        ctypes.c_ulong(thread_id), ctypes.py_object(exception)
+    )
