@@ -1,0 +1,102 @@
+"""A deadline that is kept by running the job in a thread. Only `deadline` imports this module.
+
+A thread works on Windows, macOS and Linux alike, and leaves room for the job's own event loop.
+"""
+
+import asyncio
+import contextvars
+import inspect
+import threading
+import time
+import traceback
+from collections.abc import Awaitable, Callable
+from types import FrameType
+
+from dispatchlab.checking.cpython_internals import (
+    is_import_machinery,
+    raise_in_thread,
+    running_frame,
+)
+
+Stack = list[tuple[FrameType, int]]
+
+# The limit is on processor time, so a busy machine costs no marks. Waiting gets this much longer.
+WAITING_FACTOR = 3
+# Importing an SDK takes seconds that are no fault of the answer's.
+IMPORTING_FACTOR = 20
+_TICK = 0.05
+
+
+class Stop(KeyboardInterrupt):
+    """The exception that is raised inside code that ran out of time.
+
+    It is a `KeyboardInterrupt`, because `except Exception`, pytest and asyncio all let that pass.
+    """
+
+
+class _Park(BaseException):
+    """The last resort for code that catches `Stop`: an exception whose creation never returns."""
+
+    def __init__(self) -> None:
+        threading.Event().wait()
+
+
+def run_job(
+    job: Callable[[], object], seconds: float
+) -> tuple[object, BaseException | None, Stack | None]:
+    """Run a job, and return its value, its exception and the stack at which it ran out of time.
+
+    The two that do not apply are None.
+    """
+    value: object = None
+    error: BaseException | None = None
+
+    def work() -> None:
+        nonlocal value, error
+        try:
+            returned = job()
+            value = asyncio.run(_awaited(returned)) if inspect.isawaitable(returned) else returned
+        except BaseException as raised:
+            error = raised
+
+    thread = threading.Thread(target=contextvars.copy_context().run, args=(work,), daemon=True)
+    thread.start()
+    try:
+        stuck_at = _wait(thread, seconds)
+    finally:
+        _stop(thread)
+    if stuck_at is not None:
+        return None, None, stuck_at
+    return value, error, None
+
+
+async def _awaited(value: Awaitable[object]) -> object:
+    return await value
+
+
+def _wait(thread: threading.Thread, seconds: float) -> Stack | None:
+    """Wait for a thread to end. If its time runs out first, return where it is."""
+    used = 0.0
+    while True:
+        processor_start, wall_start = time.process_time(), time.monotonic()
+        thread.join(_TICK)
+        innermost = running_frame(thread.ident or 0)
+        if innermost is None or not thread.is_alive():
+            return None
+        computed = time.process_time() - processor_start
+        waited = time.monotonic() - wall_start
+        spent = max(computed, waited / WAITING_FACTOR)
+        stack = list(traceback.walk_stack(innermost))
+        if any(is_import_machinery(frame) for frame, _ in stack):
+            spent /= IMPORTING_FACTOR
+        used += spent
+        if used > seconds:
+            return stack[::-1]
+
+
+def _stop(thread: threading.Thread) -> None:
+    """End a thread if it still runs, or park it for good if it will not end."""
+    for exception in (Stop, Stop, Stop, Stop, _Park):
+        if thread.is_alive():
+            raise_in_thread(thread.ident or 0, exception)
+            thread.join(2 * _TICK)
