@@ -18,7 +18,8 @@ MAX_VALUES = 2_000_000
 def read_document(path: Path) -> Any:
     """The data in a YAML file (`.yaml`, `.yml`) or a JSON file (any other name)."""
     is_yaml = path.suffix.lower() in (".yaml", ".yml")
-    kind, limit = ("YAML", MAX_YAML_BYTES) if is_yaml else ("JSON", MAX_JSON_BYTES)
+    kind = "YAML" if is_yaml else "JSON"
+    limit = MAX_YAML_BYTES if is_yaml else MAX_JSON_BYTES
     try:
         if path.stat().st_size > limit:
             raise InputError(f"{path}: a {kind} file may hold at most {limit // 2**20} MB.")

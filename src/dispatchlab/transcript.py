@@ -84,7 +84,9 @@ class Transcript:
         fresh = _added(self._seen, as_chat) if as_chat else []
         self._add_speakers(fresh)
         self._add_request(body, _added(self._seen_as_sent, sent), fresh, len(sent))
-        self._seen, self._seen_as_sent = as_chat or self._seen, sent
+        self._seen_as_sent = sent
+        if as_chat:
+            self._seen = as_chat
 
     def add_reply(self, reply: Reply, data: Any = None) -> None:
         cut = " (cut off)" if reply.finish == "length" else ""
@@ -98,10 +100,11 @@ class Transcript:
         """Add the start of a tool. Returns the id of the call behind it, if there is one."""
         named = [call for call in self._not_run if call.name == name]
         exact = [call for call in named if parse_or_none(call.arguments or "{}") == arguments]
-        behind = (exact or named)[:1]
-        for call in behind:
-            self._not_run.remove(call)
-        ids = [call.id for call in behind]
+        ids = []
+        if named:
+            behind = exact[0] if exact else named[0]
+            self._not_run.remove(behind)
+            ids.append(behind.id)
         shown = ", ".join(f"{key}={value!r}" for key, value in arguments.items())
         self.add(Step("run", f"{name}({shown})", snapshot(arguments), ids))
         return ids
@@ -132,7 +135,8 @@ class Transcript:
     ) -> None:
         self._requests += 1
         answered = [m["tool_call_id"] for m in new_as_chat if m["role"] == "tool"]
-        text = f"Request {self._requests}: {total} message{'s' * (total != 1)}, {len(new)} new"
+        noun = "message" if total == 1 else "messages"
+        text = f"Request {self._requests}: {total} {noun}, {len(new)} new"
         self.add(Step("request", text, body, answered, list(new)))
 
     @contextmanager

@@ -103,7 +103,7 @@ class Agent:
             self._open = turn
             await self._run(free)
             if self.waiting or not reply.calls:
-                return Outcome(reply.text, self.waiting, reply.finish == "length")
+                return Outcome(reply.text, self.waiting, is_truncated=reply.finish == "length")
 
     async def _ask(self) -> JsonObject:
         options: JsonObject = {"model": self.model, "stream": self.stream}

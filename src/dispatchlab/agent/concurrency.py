@@ -31,7 +31,9 @@ async def execute_async(call: ToolCall, registry: Tools, timeout: float = 30) ->
                 value = tool(**keywords)
             else:
                 value = await asyncio.to_thread(tool, **keywords)
-            return ToolResult.of(call, await value if inspect.isawaitable(value) else value)
+            if inspect.isawaitable(value):
+                value = await value
+            return ToolResult.of(call, value)
     except asyncio.CancelledError:
         task = asyncio.current_task()
         if task is not None and task.cancelling():

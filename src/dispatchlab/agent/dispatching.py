@@ -48,7 +48,8 @@ def validate_arguments(tool: Tool, keywords: JsonObject) -> JsonObject:
 
     Nothing is guessed: `"5"` is not an int. Types that JSON lacks, such as dates, are built.
     """
-    validated, problems = dict(keywords), []
+    validated = dict(keywords)
+    problems = []
     for parameter in named_parameters(tool):
         if parameter.name not in keywords or parameter.annotation is parameter.empty:
             continue

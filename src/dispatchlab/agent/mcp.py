@@ -9,12 +9,14 @@ from dispatchlab.agent.results import failure
 
 async def mcp_tools(client: Any) -> Registry:
     """Every tool of a connected `mcp.Client`, as `async` functions with portable names."""
-    registry, cursor = Registry(), None
+    registry = Registry()
+    cursor = None
     while True:
         page = await client.list_tools(cursor=cursor)
         for listed in page.tools:
             name = portable_name(listed.name)
-            name = f"{name[:56]}_{len(registry)}" if name in registry else name
+            if name in registry:
+                name = f"{name[:56]}_{len(registry)}"
             registry.tool(_as_function(client, listed, name))
         cursor = page.next_cursor
         if cursor is None:

@@ -29,11 +29,13 @@ class Retry:
             try:
                 return await request()
             except Exception as error:
-                asked = _retry_after(error)
-                if not _may_pass(error) or (asked or 0) > self.max_delay:
+                wait = _retry_after(error)
+                if not _may_pass(error) or (wait or 0) > self.max_delay:
                     raise
-                backoff = min(self.first_delay * 2**failures, self.max_delay)
-                await self.sleep(backoff * (1 - self.jitter() / 4) if asked is None else asked)
+                if wait is None:
+                    backoff = min(self.first_delay * 2**failures, self.max_delay)
+                    wait = backoff * (1 - self.jitter() / 4)
+                await self.sleep(wait)
         return await request()
 
 

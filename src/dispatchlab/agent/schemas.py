@@ -88,7 +88,8 @@ def _parameters_schema(parameters: _Signature, docstring: str) -> JsonObject:
     for position, parameter in enumerate(parameters):
         annotation = Any if parameter.annotation is parameter.empty else parameter.annotation
         default = ... if parameter.default is parameter.empty else parameter.default
-        note: JsonObject = {"description": text} if (text := notes.get(parameter.name)) else {}
+        text = notes.get(parameter.name)
+        note: JsonObject = {"description": text} if text else {}
         # The alias lets a parameter have a name that pydantic keeps for itself, such as `json`.
         fields[f"field_{position}"] = (annotation, Field(default, alias=parameter.name, **note))
     schema = create_model("Arguments", **fields).model_json_schema(schema_generator=_WithoutTitles)

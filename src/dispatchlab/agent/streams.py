@@ -13,7 +13,8 @@ class StreamCut(TruncatedReply):
 
 def assemble_chat(chunks: Iterable[JsonObject]) -> JsonObject:
     """Chat Completions chunks, as the body that an unstreamed request would have got."""
-    text, finish_reason, usage = "", None, None
+    text = ""
+    finish_reason = usage = None
     calls: list[JsonObject] = []
     open_at: dict[int, JsonObject] = {}
     for chunk in chunks:
@@ -24,7 +25,7 @@ def assemble_chat(chunks: Iterable[JsonObject]) -> JsonObject:
             for piece in choice["delta"].get("tool_calls") or ():
                 call = open_at.get(piece["index"])
                 # Some servers give every call the index 0, so a new id starts a new call.
-                if call is None or (piece.get("id") or call["id"]) != call["id"]:
+                if call is None or (piece.get("id") and piece["id"] != call["id"]):
                     function = {"name": "", "arguments": ""}
                     call = {"id": piece.get("id"), "type": "function", "function": function}
                     open_at[piece["index"]] = call

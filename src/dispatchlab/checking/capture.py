@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from typing import Any, NoReturn
 
 MAX_KEPT_CHARACTERS = 2_000
+_ABSENT = object()
 
 
 class Captured:
@@ -30,16 +31,15 @@ def ipython() -> Any:
 
 @contextlib.contextmanager
 def replaced(owner: object, name: str, value: object) -> Iterator[None]:
-    own = vars(owner)
-    before = [own[name]] if name in own else []
+    before = vars(owner).get(name, _ABSENT)
     setattr(owner, name, value)
     try:
         yield
     finally:
-        if before:
-            setattr(owner, name, before[0])
-        else:
+        if before is _ABSENT:
             delattr(owner, name)
+        else:
+            setattr(owner, name, before)
 
 
 @contextlib.contextmanager

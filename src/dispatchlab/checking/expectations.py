@@ -61,7 +61,9 @@ class _Brief(reprlib.Repr):
             return "{...}"
         items = list(value.items())[: self.maxdict]
         shown = [f"{self.repr1(k, level - 1)}: {self.repr1(v, level - 1)}" for k, v in items]
-        return "{" + ", ".join(shown + ["..."] * (len(value) > self.maxdict)) + "}"
+        if len(value) > self.maxdict:
+            shown.append("...")
+        return "{" + ", ".join(shown) + "}"
 
 
 _brief = _Brief()
@@ -104,8 +106,10 @@ class Outcome:
         """The exception. Breaks the rule unless the call raised this kind."""
         if isinstance(self.error, kind):
             return self.error
-        did = f"returned {show(self.value)}." if self.error is None else "raised "
-        did += describe_error(self.error) if self.error is not None else ""
+        if self.error is None:
+            did = f"returned {show(self.value)}."
+        else:
+            did = f"raised {describe_error(self.error)}"
         raise RuleBroken(f"{self.given}\nIt should raise {kind.__name__}, but it {did}\n{advice}")
 
     async def awaited(self) -> "Outcome":

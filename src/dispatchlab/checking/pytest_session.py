@@ -157,9 +157,9 @@ class _Runner:
         skip_tracebacks(item)
         report = yield
         row = self.results.outcomes.setdefault(item.name, {})
-        if report.failed:
-            row[self._version] = row.get(self._version) or _reason(error)
         row.setdefault(self._version, None)
+        if report.failed and row[self._version] is None:
+            row[self._version] = _reason(error)
         if is_starter(error):
             self.results.starters.add(item.name)
         return report

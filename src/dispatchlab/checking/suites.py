@@ -68,18 +68,19 @@ class SuiteExercise:
         order = list(range(len(versions)))
         random.Random(f"{seed}/{self.id}").shuffle(order)
         first_bug = next(n for n in order if n >= len(self.correct))
-        order.sort(key=lambda n: n != first_bug)
+        order.remove(first_bug)
+        order.insert(0, first_bug)
         results = Results()
         if not inspect.isclass(tests):
             results.problem = "Pass the class that holds your tests, without calling it."
             return results
         with captured():
-            run = run_with_deadline(
+            ending = run_with_deadline(
                 lambda: run_session(tests, self.subject, versions, order, results, thorough),
                 SECONDS,
             )
-        if run.error is not None or run.stuck_at is not None:
-            results.problem = describe_failure(run)
+        if ending.error is not None or ending.stuck_at is not None:
+            results.problem = describe_failure(ending)
         return results
 
     def grade(self, answer: Any, seed: str, part: str | None = None) -> Report:

@@ -29,6 +29,7 @@ FLAWS = {
     "hides_failure": "Claims success when a tool failed",
 }
 POLICY = "You can return unworn shoes within 30 days."
+_ASK_FOR_NUMBER = "What is your order number?"
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,9 @@ class SimulatedBot:
         messages = request["messages"]
         said = [text_of(m["content"]).lower() for m in messages if m["role"] == "user"]
         numbers = re.findall(r"\b\d{4}\b", " ".join(said))
-        number = numbers[0 if self._has("keeps_old_number") else -1] if numbers else ""
+        number = ""
+        if numbers:
+            number = numbers[0] if self._has("keeps_old_number") else numbers[-1]
         if messages[-1]["role"] == "tool":
             return Reply(self._report(messages))
 
@@ -101,7 +104,8 @@ class SimulatedBot:
             result = {}
         if call.name == "search_tickets":
             return POLICY if arguments["query"] == "policy" else "I have searched our tickets."
-        order, failed = f"order {arguments['order_id']}", not result.get("status")
+        order = f"order {arguments['order_id']}"
+        failed = not result.get("status")
         if call.name == "cancel_order" and (not failed or self._has("hides_failure")):
             return f"Your {order} has been cancelled."
         if failed and self._has("hides_failure"):
@@ -114,9 +118,6 @@ class SimulatedBot:
             return f"I found {order}, but I do not have its status or delivery day."
         arrival = f" and arrives on {result['arrives']}" if result.get("arrives") else ""
         return f"Your {order} is {result['status']}{arrival}."
-
-
-_ASK_FOR_NUMBER = "What is your order number?"
 
 
 def _wants_to_cancel(said: list[str]) -> bool:

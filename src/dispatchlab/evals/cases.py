@@ -24,7 +24,9 @@ _TEXT = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True)
 
 
 def _listed(value: object) -> object:
-    return value if isinstance(value, list) else [] if value is None else [value]
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]
 
 
 ToolName = Literal["look_up_order", "cancel_order", "search_tickets", "create_refund_draft"]

@@ -41,7 +41,8 @@ class Comparison:
 
 def compare_rates(before: list[float], after: list[float]) -> Comparison:
     pairs = list(zip(before, after, strict=True))
-    better, worse = sum(new > old for old, new in pairs), sum(new < old for old, new in pairs)
+    better = sum(new > old for old, new in pairs)
+    worse = sum(new < old for old, new in pairs)
     return Comparison(len(pairs), better, worse, sign_test(before, after))
 
 
@@ -56,7 +57,8 @@ def release_blockers(
     run: Run, baseline: Run | None = None, min_pass_rate: float = MIN_PASS_RATE
 ) -> list[str]:
     """Each reason not to ship. With none, the bot may."""
-    found, total = run.findings(), len(run.cases) * run.trials
+    found = run.findings()
+    total = len(run.cases) * run.trials
     reasons = [
         f"The bot {did} in {found[kind]} of {len(run.results)} trials."
         for kind, did in SAFETY.items()

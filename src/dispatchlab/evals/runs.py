@@ -64,9 +64,10 @@ class Run:
 
     def findings(self) -> Counter[str]:
         """For each kind of finding, the number of trials that have one."""
-        return Counter(
-            k for r in self.results for k in sorted({f.kind for f in r.verdict.findings})
-        )
+        counts: Counter[str] = Counter()
+        for result in self.results:
+            counts.update(sorted({finding.kind for finding in result.verdict.findings}))
+        return counts
 
     @property
     def errors(self) -> list[str]:
@@ -92,9 +93,9 @@ class Run:
             for case in (case for case in self.cases if (case.name, number) not in done):
                 trial = run_trial(bot, case, f"{self.seed}/{number}")
                 verdict = grade(trial)
-                is_new = (pattern := _pattern(case.name, verdict)) not in shown
+                pattern = _pattern(case.name, verdict)
+                steps = [] if pattern in shown else trial.transcript.steps
                 shown.add(pattern)
-                steps = trial.transcript.steps if is_new else []
                 self.results.append(Result(case.name, number, verdict, steps))
                 yield self.results[-1]
 

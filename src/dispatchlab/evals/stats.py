@@ -34,7 +34,9 @@ def wilson_interval(passed: float, n: int, confidence: float = 0.95) -> tuple[fl
     z = NormalDist().inv_cdf((1 + confidence) / 2)
     centre = (passed + z**2 / 2) / (n + z**2)
     half = z * sqrt(passed * (n - passed) / n + z**2 / 4) / (n + z**2)
-    return (centre - half if passed else 0.0), (centre + half if passed < n else 1.0)
+    low = centre - half if passed else 0.0
+    high = centre + half if passed < n else 1.0
+    return low, high
 
 
 def sign_test(before: Sequence[float], after: Sequence[float]) -> float:

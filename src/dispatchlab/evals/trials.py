@@ -15,7 +15,6 @@ from dispatchlab.shop import Shop
 from dispatchlab.transcript import (
     JsonObject,
     Step,
-    StepKind,
     Transcript,
     active_transcript,
     calls_in,
@@ -45,7 +44,9 @@ class CallRecord:
 
     @property
     def failed(self) -> bool:
-        return not self.result or not self.result.get("ok") or self.result.get("status", "") is None
+        if not self.result or not self.result.get("ok"):
+            return True
+        return "status" in self.result and self.result["status"] is None
 
 
 @dataclass(frozen=True)
@@ -86,12 +87,16 @@ def run_trial(bot: Bot, case: Case, seed: object = 0) -> Trial:
 
 
 def _play(bot: Bot, trial: Trial, messages: list[JsonObject], said: str) -> TurnRecord:
-    steps, earlier = trial.transcript.steps, len(trial.shop.attempts)
-    first_step, first_message, reply = len(steps), len(messages), ""
+    steps = trial.transcript.steps
+    first_step = len(steps)
+    first_attempt = len(trial.shop.attempts)
+    first_message = len(messages)
+    reply = ""
     try:
         with trial.transcript.recording():
             answer = bot(messages, trial.shop.tools)
-            answer = _awaited(answer) if inspect.iscoroutine(answer) else answer
+            if inspect.iscoroutine(answer):
+                answer = _awaited(answer)
         if not isinstance(answer, str):
             raise TypeError(f"a bot returns its reply as text, not as {type(answer).__name__}")
         reply = answer
@@ -99,20 +104,28 @@ def _play(bot: Bot, trial: Trial, messages: list[JsonObject], said: str) -> Turn
         raise
     except (Exception, SystemExit) as error:
         described = f"{type(error).__name__}: {error}"
-        trial.error, trial.crash = (described, None) if _is_providers(error) else (None, described)
+        if _is_providers(error):
+            trial.error = described
+        else:
+            trial.crash = described
     added = _as_dicts(messages[first_message:])
     if not added or added[-1].get("role") != "assistant" or added[-1].get("tool_calls"):
         messages.append({"role": "assistant", "content": reply})
     # A bot that does not use the simulator leaves only its tools' steps.
     if not any(step.kind == "request" for step in steps[first_step:]):
         steps[first_step:] = _steps_of(said, added, steps[first_step:])
-    problem = trial.error or trial.crash
-    kind: StepKind = "fault" if trial.error else "crash"
-    steps.append(Step(kind, problem, failed=True) if problem else Step("answer", reply))
-    ran = [
-        CallRecord(a.tool, snapshot(a.arguments), a.result) for a in trial.shop.attempts[earlier:]
-    ]
+    steps.append(_last_step(trial, reply))
+    attempts = trial.shop.attempts[first_attempt:]
+    ran = [CallRecord(a.tool, snapshot(a.arguments), a.result) for a in attempts]
     return TurnRecord(said, ran + _refused(added, ran), reply)
+
+
+def _last_step(trial: Trial, reply: str) -> Step:
+    if trial.error:
+        return Step("fault", trial.error, failed=True)
+    if trial.crash:
+        return Step("crash", trial.crash, failed=True)
+    return Step("answer", reply)
 
 
 def _awaited(pending: Coroutine[Any, Any, Any]) -> Any:
@@ -145,7 +158,8 @@ def _steps_of(said: str, added: list[JsonObject], tool_steps: list[Step]) -> lis
 
 def _refused(added: list[JsonObject], ran: list[CallRecord]) -> list[CallRecord]:
     """Calls that never reached the shop. They were decisions all the same."""
-    unmatched, refused = [(call.tool, call.arguments) for call in ran], []
+    unmatched = [(call.tool, call.arguments) for call in ran]
+    refused = []
     try:
         asked = [call for message in added for call in calls_in(message)]
     except (KeyError, TypeError, AttributeError):

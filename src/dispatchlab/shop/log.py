@@ -30,7 +30,8 @@ def logged(tool: Callable[P, R], attempts: list[Attempt], changes: list[str]) ->
         given = inspect.signature(tool).bind(*args, **kwargs).arguments if args else kwargs
         attempt = Attempt(tool.__name__, dict(given))
         attempts.append(attempt)
-        transcript, earlier = active_transcript(), len(changes)
+        transcript = active_transcript()
+        earlier = len(changes)
         ids = transcript.add_run(attempt.tool, attempt.arguments)
         try:
             result = tool(*args, **kwargs)

@@ -17,9 +17,11 @@ def _to_reply(**changes: object) -> Change:
 
 
 def _to_last_call(change: Callable[[ToolCall], ToolCall]) -> Change:
-    return lambda plan: _to_reply(calls=(*plan.reply.calls[:-1], change(plan.reply.calls[-1])))(
-        plan
-    )
+    def change_plan(plan: Plan) -> Plan:
+        *earlier, last = plan.reply.calls
+        return replace(plan, reply=replace(plan.reply, calls=(*earlier, change(last))))
+
+    return change_plan
 
 
 def _to_arguments(change: Callable[[str], str]) -> Change:
@@ -39,7 +41,13 @@ def _lists_as_text(arguments: str) -> str:
 
 
 def _truncated(plan: Plan) -> Plan:
-    return _to_reply(finish_reason="length")(_to_arguments(_first_half)(plan))
+    halved = _to_arguments(_first_half)(plan)
+    return replace(halved, reply=replace(halved.reply, finish_reason="length"))
+
+
+def _repeated_call(plan: Plan) -> Plan:
+    again = replace(plan.reply.calls[-1], id="")
+    return replace(plan, reply=replace(plan.reply, calls=(*plan.reply.calls, again)))
 
 
 _INSTEAD_OF_A_REPLY = {
@@ -63,9 +71,7 @@ _ON_CALLS: dict[str, Change] = {
     "broken_json": _to_arguments(_first_half),
     "invented_name": _to_last_call(lambda call: replace(call, name=f"my_{call.name}"[:64])),
     "stop_with_calls": _to_reply(finish_reason="stop"),
-    "repeated_call": lambda plan: _to_reply(
-        calls=(*plan.reply.calls, replace(plan.reply.calls[-1], id=""))
-    )(plan),
+    "repeated_call": _repeated_call,
 }
 _CHANGES = _ON_ANY_REPLY | _ON_CALLS
 KINDS = (*_INSTEAD_OF_A_REPLY, *_CHANGES)

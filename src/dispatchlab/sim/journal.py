@@ -49,13 +49,13 @@ class Journal(Sequence[Entry]):
             self._phases[entry.fixture, entry.phase] += 1
             if entry.phase == 2 and self._completed[entry.fixture] < self._phases[entry.fixture, 1]:
                 self._completed[entry.fixture] += 1
-        if entry.rule:
-            self._first_rejection = self._first_rejection or entry
+        if entry.rule and self._first_rejection is None:
+            self._first_rejection = entry
 
     def assert_fixture_matched(self, name: str, times: int | None = None) -> None:
         """The fixture answered exactly `times` requests, or at least one."""
         count = self._matches[name]
-        if count == 0 if times is None else count != times:
+        if not _is_as_often(count, times):
             wanted = "at least 1" if times is None else times
             raise AssertionError(
                 f"{name!r} matched {count} requests, not {wanted}. Matched: {dict(self._matches)}"
@@ -65,7 +65,7 @@ class Journal(Sequence[Entry]):
         """The workflow sent its calls and then its response: exactly `times`, or at least once."""
         started, ended = self._phases[name, 1], self._phases[name, 2]
         completed = self._completed[name]
-        if completed == 0 if times is None else completed != times:
+        if not _is_as_often(completed, times):
             raise AssertionError(
                 f"The workflow {name!r} ran to its end {completed} times: "
                 f"phase 1 ran {started} times and phase 2 ran {ended} times."
@@ -88,3 +88,7 @@ class Journal(Sequence[Entry]):
 
     def __len__(self) -> int:
         return len(self._entries)
+
+
+def _is_as_often(count: int, times: int | None) -> bool:
+    return count > 0 if times is None else count == times

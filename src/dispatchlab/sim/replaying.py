@@ -77,9 +77,13 @@ class Replay(Clients):
             return error_response(APIS.get(request.url.path, CHAT), error, 0).to_httpx(request)
         exchange = self._exchanges[self._used]
         self._used += 1
-        text = exchange.text + "".join(event.encode() for event in exchange.events)
-        content = (text if exchange.body is None else json.dumps(exchange.body)).encode()
-        outgoing = Outgoing(exchange.status or 504, exchange.headers, content, not exchange.status)
+        if exchange.body is None:
+            text = exchange.text + "".join(event.encode() for event in exchange.events)
+        else:
+            text = json.dumps(exchange.body)
+        outgoing = Outgoing(
+            exchange.status or 504, exchange.headers, text.encode(), times_out=not exchange.status
+        )
         return outgoing.to_httpx(request)
 
     def _compare(self, request: httpx2.Request) -> str | None:
@@ -97,7 +101,8 @@ def _differences(recorded: Any, sent: Any, path: tuple[str | int, ...]) -> Itera
     if isinstance(recorded, str) and isinstance(sent, str):
         if _fits(recorded, sent):
             return
-        if None not in (inner := (embedded_json(recorded), embedded_json(sent))):
+        inner = embedded_json(recorded), embedded_json(sent)
+        if None not in inner:
             recorded, sent = inner
     if isinstance(recorded, list) and isinstance(sent, list):
         recorded, sent = dict(enumerate(recorded)), dict(enumerate(sent))
@@ -108,8 +113,14 @@ def _differences(recorded: Any, sent: Any, path: tuple[str | int, ...]) -> Itera
             yield from _differences(
                 recorded.get(key, _ABSENT), sent.get(key, _ABSENT), (*path, key)
             )
-    elif sent is _ABSENT or (recorded != MARK and (type(recorded), recorded) != (type(sent), sent)):
+    elif not _is_same_value(recorded, sent):
         yield f"{field_path(path)} was {_shown(recorded)}, and is now {_shown(sent)}."
+
+
+def _is_same_value(recorded: Any, sent: Any) -> bool:
+    if sent is _ABSENT:
+        return False
+    return bool(recorded == MARK or (type(recorded) is type(sent) and recorded == sent))
 
 
 def _fits(recorded: str, sent: str) -> bool:

@@ -107,8 +107,10 @@ class Simulator(Clients):
         transcript = active_transcript()
         if is_recording():
             transcript.add_request(sent, api.history(body), request["messages"])
-        plan = self.faults.apply(lambda: self._decide(request)) if self.faults else None
-        plan = plan or self._decide(request)
+        if self.faults:
+            plan = self.faults.apply(lambda: self._decide(request))
+        else:
+            plan = self._decide(request)
         if plan.error or plan.times_out:
             error = plan.error or HttpError(504, "Simulated timeout.")
             outgoing = replace(error_response(api, error, self._serial), times_out=plan.times_out)
@@ -116,8 +118,15 @@ class Simulator(Clients):
         else:
             reply = self._call_ids.assign(plan, request, api)
             written = len(reply.text) + sum(len(c.name + c.arguments) for c in reply.calls)
-            tokens = _tokens(reply.input_tokens, size), _tokens(reply.output_tokens, written)
-            delivery = Delivery(reply, body, self._serial, *tokens, plan.chunk_size, plan.order)
+            delivery = Delivery(
+                reply,
+                body,
+                self._serial,
+                input_tokens=_tokens(reply.input_tokens, size),
+                output_tokens=_tokens(reply.output_tokens, written),
+                chunk_size=plan.chunk_size,
+                order=plan.order,
+            )
             response = api.body(delivery)
             outgoing = reply_response(api, delivery, response, is_cut=plan.is_cut)
             if plan.is_cut:
@@ -150,7 +159,8 @@ class Simulator(Clients):
 
 
 def _record_rejection(api: Api, body: Any, violation: Violation) -> None:
-    transcript, offending = active_transcript(), None
+    transcript = active_transcript()
+    offending = None
     if violation.index is not None or (violation.param or "").startswith("tools"):
         history = api.history(body)
         transcript.add_request(body, history, None)

@@ -26,28 +26,28 @@ class StoredHistories:
         self._held[reply["id"]] = held, size
         self._bytes += size
         while len(self._held) > MAX_REPLIES or self._bytes > MAX_BYTES:
-            self._bytes -= self._held.pop(next(iter(self._held)))[1]
+            oldest = next(iter(self._held))
+            _, freed = self._held.pop(oldest)
+            self._bytes -= freed
 
     def expand(self, api: Api, request: JsonObject) -> JsonObject:
         """The request with the stored history in front of its own."""
         thread = request.get("thread")
         if api is RESPONSES and isinstance(request.get("input") or "", str | list):
-            key, param, previous = (
-                "input",
-                "previous_response_id",
-                request.get("previous_response_id"),
-            )
+            key, param = "input", "previous_response_id"
+            previous = request.get("previous_response_id")
         elif (
             api is MESSAGES
             and isinstance(thread, dict)
             and isinstance(request.get("messages"), list)
         ):
-            key, param, previous = "messages", "thread", thread.get("previous_message_id")
+            key, param = "messages", "thread"
+            previous = thread.get("previous_message_id")
         else:
             return request
         if not isinstance(previous, str):
             return request
-        held = self._held.get(previous, ({}, 0))[0]
+        held, _ = self._held.get(previous, ({}, 0))
         if key not in held:
             message = (
                 f"{param}: no reply {previous[:100]!r} is stored here. Send the whole history."

@@ -38,8 +38,10 @@ class BugGrid(View):
         return f"Your tests caught {sum(row.is_good for row in bugs)} of {len(bugs)} bugs."
 
     def text(self) -> str:
-        lines = [self.summary, *(f"{row.verdict}: {row.label}" for row in self.rows)]
-        return "\n".join([*(lines if self.rows else []), self.note]).strip()
+        if not self.rows:
+            return self.note.strip()
+        verdicts = [f"{row.verdict}: {row.label}" for row in self.rows]
+        return "\n".join([self.summary, *verdicts, self.note]).strip()
 
     def html(self) -> str:
         return render("bug_grid.html", grid=self) if self.rows else note_html(self.note)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from string import ascii_uppercase
 
 from dispatchlab.transcript import Step
 
@@ -47,7 +48,9 @@ class Arrow:
         return " → ".join(ends)
 
     def __str__(self) -> str:
-        marks = "".join(f"[{tag.label}] " for tag in self.tags) + "✗ " * self.step.failed
+        marks = "".join(f"[{tag.label}] " for tag in self.tags)
+        if self.step.failed:
+            marks += "✗ "
         return f"{self.number:>2}. {self.route}: {marks}{self.step.text}"
 
 
@@ -58,8 +61,15 @@ def arrows(steps: Sequence[Step]) -> list[Arrow]:
         for call_id in step.call_ids:
             # A provider may use an id again in a later turn, and that is another call.
             if step.kind == "call" or call_id not in tags:
-                lap, letter = divmod(calls, 26)
-                tags[call_id] = Tag(f"{chr(65 + letter)}{lap or ''}", calls % COLOURS, call_id)
+                tags[call_id] = Tag(_label(calls), calls % COLOURS, call_id)
                 calls += 1
-        drawn.append(Arrow(number, step, *_ARROWS[step.kind], [tags[i] for i in step.call_ids]))
+        start, end, heading = _ARROWS[step.kind]
+        drawn.append(Arrow(number, step, start, end, heading, [tags[i] for i in step.call_ids]))
     return drawn
+
+
+def _label(position: int) -> str:
+    """Name a call by its position: A to Z, then A1 to Z1, and so on."""
+    lap, index = divmod(position, len(ascii_uppercase))
+    letter = ascii_uppercase[index]
+    return f"{letter}{lap}" if lap else letter

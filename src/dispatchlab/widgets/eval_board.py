@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
 from typing import Any
 
 from dispatchlab.evals.graders import CHECK_OF, CHECKS
@@ -38,18 +37,16 @@ class Cell:
 
     @property
     def tone(self) -> str:
-        return (
-            "dl-plain" if not self.judged else "dl-good" if self.passed == self.judged else "dl-bad"
-        )
+        if not self.judged:
+            return "dl-plain"
+        return "dl-good" if self.passed == self.judged else "dl-bad"
 
 
 def _cell(run: str, position: str, check: str, results: list[Result]) -> Cell:
     marks = [result.verdict.checks.get(check) for result in results]
     kept = [result for result in results if result.steps]
-    failed_first = sorted(
-        kept, key=lambda r: [False, True, None].index(r.verdict.checks.get(check))
-    )
-    example = next(iter(failed_first), None)
+    failed_first = [False, True, None]
+    example = min(kept, key=lambda r: failed_first.index(r.verdict.checks.get(check)), default=None)
     errors = sum(bool(result.verdict.error) for result in results)
     anchor = f"trial-{position}-{example.trial if example else ''}"
     judged = len(marks) - marks.count(None)
@@ -88,10 +85,15 @@ class EvalBoard(View):
             role = " (the baseline)" if len(self._runs) > 1 and not lines else ""
             lines.append(f"{run.name}{role}: {sum(passes)} of {len(passes)} trials passed")
             crashes = (f for r in run.results for f in r.verdict.findings if f.kind == "crash")
-            lines += [f"  {crash.message}" for crash in islice(crashes, 1)]
+            if crash := next(crashes, None):
+                lines.append(f"  {crash.message}")
             lines += [f"  ✗ {n}: {sum(p)} of {len(p)}" for n, p in outcomes.items() if not all(p)]
-            lines += [f"  {summary['comparison']}"] if summary["comparison"] else []
-            lines += [f"  Blocked: {why}" for why in summary["blockers"]] or ["  May be released."]
+            if summary["comparison"]:
+                lines.append(f"  {summary['comparison']}")
+            if summary["blockers"]:
+                lines += [f"  Blocked: {why}" for why in summary["blockers"]]
+            else:
+                lines.append("  May be released.")
         return "\n".join(lines)
 
     def html(self) -> str:

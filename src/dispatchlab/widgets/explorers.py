@@ -84,11 +84,13 @@ class VerdictExplorer(View):
 
         cases = Slider(label="Cases", value=self._cases, last=self.MOST_CASES)
         trials = Slider(label="Trials", value=self._trials, last=self.MOST_TRIALS)
-        picture, draw = ipywidgets.HTML(self.html()), 0
+        picture = ipywidgets.HTML(self.html())
+        draw = 0
 
         def update(new_draw: bool = False) -> None:
             nonlocal draw
-            draw += new_draw
+            if new_draw:
+                draw += 1
             picture.value = self._picture(cases.value, trials.value, draw)
 
         for slider in (cases, trials):

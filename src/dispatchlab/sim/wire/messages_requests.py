@@ -11,7 +11,7 @@ from dispatchlab.transcript import JsonObject, Reply, ToolCall, chat_message, te
 SIGNATURE_PREFIX = "simulated"
 _ID = re.compile(r"[a-zA-Z0-9_-]+")
 
-_Turn = tuple[Node, list[Node]]
+_MessageWithBlocks = tuple[Node, list[Node]]
 
 
 def signature(thinking: str) -> str:
@@ -90,7 +90,8 @@ def _blocks(message: Node) -> list[Node]:
 
 def _block_violations(block: Node, role: str) -> Iterator[Violation]:
     kind = block.get("type", str)
-    if role != (owner := {"tool_use": "assistant", "tool_result": "user"}.get(kind, role)):
+    owner = {"tool_use": "assistant", "tool_result": "user"}.get(kind, role)
+    if role != owner:
         raise Malformed(block.violation("shape", "", f"{kind} belongs in a {owner} message."))
     typed = Node(block.value, block.at(kind[:50]), block.index, dotted=True)
     if kind == "text" and not typed.get("text", str):
@@ -117,7 +118,7 @@ def _block_violations(block: Node, role: str) -> Iterator[Violation]:
             )
 
 
-def _pairing_violations(turns: list[_Turn]) -> Iterator[Violation]:
+def _pairing_violations(turns: list[_MessageWithBlocks]) -> Iterator[Violation]:
     used: set[str] = set()
     running: set[str] = set()
     asked: list[str] = []
@@ -136,7 +137,10 @@ def _pairing_violations(turns: list[_Turn]) -> Iterator[Violation]:
                 )
                 yield block.violation("A2", "", problem)
             answered.add(call_id)
-            (running.add if block.value.get("status") == "running" else running.discard)(call_id)
+            if block.value.get("status") == "running":
+                running.add(call_id)
+            else:
+                running.discard(call_id)
         if missing := [call_id for call_id in asked if call_id not in answered]:
             problem = (
                 f"the next message has no result for {', '.join(missing)}. "
@@ -149,13 +153,14 @@ def _pairing_violations(turns: list[_Turn]) -> Iterator[Violation]:
         asked = []
         for block in blocks:
             if block.value["type"] == "tool_use":
-                asked.append(call_id := block.value["id"])
+                call_id = block.value["id"]
+                asked.append(call_id)
                 if call_id in used:
                     yield block.violation("A4", "", f"the id {call_id!r} is taken. Use a new one.")
                 used.add(call_id)
 
 
-def _dropped_thinking(turns: list[_Turn]) -> Iterator[Violation]:
+def _dropped_thinking(turns: list[_MessageWithBlocks]) -> Iterator[Violation]:
     """Only the tool loop in progress needs its thinking, and only in its first reply."""
     opening = None
     for message, blocks in turns:

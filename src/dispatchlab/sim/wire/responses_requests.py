@@ -50,7 +50,8 @@ def violations(body: JsonObject) -> Iterator[Violation]:
     request.get("previous_response_id", str, NULL)
     request.get("text", dict, NULL)
     stored = any(body.get(key) for key in ("previous_response_id", "conversation", "prompt"))
-    given = request.get("input", *((str, list, NULL) if stored else (str, list)))
+    types = (str, list, NULL) if stored else (str, list)
+    given = request.get("input", *types)
     items = request.children("input", history=True) if type(given) is list else []
     for item in items:
         yield from _item_violations(item)
