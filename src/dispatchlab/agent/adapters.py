@@ -1,4 +1,4 @@
-"""All that differs between the three APIs, behind one interface."""
+"""The adapters, which put all that differs between the three APIs behind one interface."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -12,29 +12,32 @@ from dispatchlab.transcript import JsonObject, Reply, ToolCall, calls_in, chat_m
 
 
 class Adapter(Protocol):
-    """Bodies and events are plain dicts: use `to_dict()` on what an SDK returns."""
+    """The interface through which an `Agent` talks to one provider's API.
+
+    Bodies and events are plain dicts: use `to_dict()` on what an SDK returns.
+    """
 
     def define(self, schema: JsonObject) -> JsonObject:
-        """A `tool_schema` as this API's tool definition."""
+        """Turn a `tool_schema` into this API's tool definition."""
 
     def create(self, client: Any, history: list[JsonObject], system: str, **options: Any) -> Any:
         """Make the request. With an async client, await what this returns."""
 
     def assemble(self, events: Iterable[JsonObject]) -> JsonObject:
-        """A stream's events as one body."""
+        """Join a stream's events into one body."""
 
     def read(self, body: JsonObject) -> Reply:
-        """The text, the calls and the tokens used."""
+        """Read the text, the calls and the tokens used from a body."""
 
     def echo(self, body: JsonObject) -> list[JsonObject]:
-        """What the history must hold of this reply."""
+        """Return the messages that put this reply into the history."""
 
     def answer(self, results: Sequence[ToolResult]) -> list[JsonObject]:
-        """What the history must hold of one turn's results."""
+        """Return the messages that put one turn's results into the history."""
 
 
 class ChatAdapter:
-    """OpenAI Chat Completions."""
+    """The adapter for OpenAI's Chat Completions API."""
 
     def define(self, schema: JsonObject) -> JsonObject:
         return {"type": "function", "function": schema}
@@ -68,7 +71,7 @@ class ChatAdapter:
 
 
 class ResponsesAdapter:
-    """OpenAI Responses, with the history kept on our side."""
+    """The adapter for OpenAI's Responses API, with the history kept on our side."""
 
     def define(self, schema: JsonObject) -> JsonObject:
         return {"type": "function", "strict": False, **schema}
@@ -111,7 +114,11 @@ class ResponsesAdapter:
 
 @dataclass(frozen=True)
 class MessagesAdapter:
-    """Anthropic Messages."""
+    """The adapter for Anthropic's Messages API.
+
+    Attributes:
+        max_tokens: The limit on each reply, which this API requires.
+    """
 
     max_tokens: int = 4096
 

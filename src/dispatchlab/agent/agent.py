@@ -22,7 +22,13 @@ CANCELLED = failure("cancelled", "This call was interrupted. It may or may not h
 
 @dataclass(frozen=True)
 class Outcome:
-    """The model's words. If calls are `waiting`, pass the approved ones to `Agent.resume`."""
+    """The point at which an agent hands back to its caller: an answer, or a pause for approval.
+
+    Attributes:
+        text: The model's latest words.
+        waiting: The calls that need approval. Pass the approved ones to `Agent.resume`.
+        is_truncated: Whether the model ran out of tokens before it finished the text.
+    """
 
     text: str
     waiting: tuple[ToolCall, ...] = ()
@@ -31,15 +37,26 @@ class Outcome:
 
 @dataclass
 class _OpenCall:
+    """A call of the current turn, with its result once it has one."""
+
     call: ToolCall
     result: ToolResult | None = None
 
 
 @dataclass
 class Agent:
-    """One conversation, through an async client of the `adapter`'s SDK.
+    """One conversation with a model that may call tools.
 
     Whatever goes wrong, each call gets exactly one result, so the conversation can go on.
+
+    Attributes:
+        client: An async client of the SDK that `adapter` is for.
+        registry: The tools that the model may call, by name.
+        system: The system prompt.
+        call_timeout: The seconds that each call of a tool may take.
+        budget: The limits on each message from the user.
+        needs_approval: A function that says whether a call must wait for a person.
+        history: The conversation so far, in the form of the adapter's API.
     """
 
     client: Any
@@ -89,6 +106,7 @@ class Agent:
             return await self._converse()
 
     async def _converse(self) -> Outcome:
+        """Ask the model and run its calls, until it answers in words or a call must wait."""
         while True:
             self._close_turn()
             self._spending.before_request()
@@ -130,6 +148,7 @@ class Agent:
             raise
 
     def _close_turn(self) -> None:
+        """Put a result for each of the turn's calls into the history."""
         results = [item.result or ToolResult.of(item.call, ABANDONED) for item in self._open]
         self.history += self.adapter.answer(results)
         self._open = []

@@ -14,13 +14,21 @@ class BudgetExceeded(RuntimeError):
 
 @dataclass(frozen=True)
 class Budget:
+    """The limits on what one message from the user may cost.
+
+    Attributes:
+        max_turns: The most requests to the model.
+        max_tokens: The tokens, in and out, after which no further request is made.
+        max_identical_calls: The most times that the model may ask for the very same call.
+    """
+
     max_turns: int = 8
     max_tokens: int | None = None
     max_identical_calls: int = 3
 
 
 class Spending:
-    """What has been used of a budget so far."""
+    """The part of a budget that has been used so far."""
 
     def __init__(self, budget: Budget) -> None:
         self._budget = budget
@@ -29,6 +37,7 @@ class Spending:
         self._calls: Counter[str] = Counter()
 
     def before_request(self) -> None:
+        """Count a request, or raise if the budget has no room for it."""
         if self._turns >= self._budget.max_turns:
             raise TurnLimitReached(f"No answer after {self._turns} requests.")
         if self._budget.max_tokens is not None and self._tokens >= self._budget.max_tokens:
@@ -36,6 +45,7 @@ class Spending:
         self._turns += 1
 
     def after_reply(self, reply: Reply) -> None:
+        """Count a reply's tokens and calls, and raise if a call has come too often."""
         self._tokens += (reply.input_tokens or 0) + (reply.output_tokens or 0)
         self._calls.update(map(fingerprint, reply.calls))
         for call, times in self._calls.most_common(1):
@@ -44,7 +54,7 @@ class Spending:
 
 
 def fingerprint(call: ToolCall) -> str:
-    """What a call asks for, whatever its id, its spacing or the order of its keys."""
+    """Describe what a call asks for, whatever its id, its spacing or the order of its keys."""
     try:
         return f"{call.name} {json.dumps(json.loads(call.arguments or '{}'), sort_keys=True)}"
     except (ValueError, RecursionError):

@@ -1,4 +1,4 @@
-"""Runs one turn's calls side by side, each with its own deadline."""
+"""The functions that run one turn's calls side by side, each with its own deadline."""
 
 import asyncio
 import inspect
@@ -13,15 +13,15 @@ from dispatchlab.transcript import ToolCall
 async def execute_all(
     calls: Sequence[ToolCall], registry: Tools, timeout: float = 30
 ) -> list[ToolResult]:
-    """One result for each call, in the order of the calls."""
+    """Run the calls side by side, and return one result for each, in the order of the calls."""
     return await asyncio.gather(*(execute_async(call, registry, timeout) for call in calls))
 
 
 async def execute_async(call: ToolCall, registry: Tools, timeout: float = 30) -> ToolResult:
-    """Like `execute`, with a deadline in seconds, for plain and `async` tools.
+    """Run a call as `execute` does, but with a deadline in seconds, and `async` tools too.
 
-    A plain function runs in a thread. Python cannot stop a thread, so after a timeout its work
-    may still complete: make writes idempotent.
+    A plain function runs in a thread. Python cannot stop a thread, so after a timeout its work may
+    still complete: make writes idempotent.
     """
     try:
         tool, keywords = bind_call(call.name, call.arguments, registry)

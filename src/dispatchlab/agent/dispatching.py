@@ -1,4 +1,4 @@
-"""From a name and a string to a function call: look up, parse, bind, call."""
+"""The dispatcher, which turns a tool's name and a JSON string into a function call."""
 
 import functools
 import inspect
@@ -26,7 +26,7 @@ def dispatch(name: str, arguments: str, registry: Tools) -> object:
 
 
 def bind_call(name: str, arguments: str, registry: Tools) -> tuple[Tool, JsonObject]:
-    """Everything that `dispatch` does short of running the tool."""
+    """Find the tool and parse its arguments, without running it. Raise `BadCall` on a misfit."""
     if name not in registry:
         raise BadCall(f"There is no tool named {name}. The tools are: {', '.join(registry)}.")
     tool = registry[name]

@@ -49,9 +49,9 @@ def run_loop(
 
 
 def trim_history(messages: Sequence[JsonObject], keep: int) -> list[JsonObject]:
-    """The opening system messages and at most `keep` of the latest others, in Chat form.
+    """Return the opening system messages and at most `keep` of the latest others.
 
-    A result whose call does not fit is dropped with it.
+    The messages are in Chat form. A result whose call does not fit is dropped with it.
     """
     opening = 0
     while opening < len(messages) and messages[opening]["role"] in ("system", "developer"):

@@ -1,4 +1,4 @@
-"""Offers an MCP server's tools as a registry."""
+"""A bridge that offers an MCP server's tools as a registry."""
 
 import json
 from typing import Any
@@ -8,7 +8,7 @@ from dispatchlab.agent.results import failure
 
 
 async def mcp_tools(client: Any) -> Registry:
-    """Every tool of a connected `mcp.Client`, as `async` functions with portable names."""
+    """Fetch every tool of a connected `mcp.Client`, as `async` functions with portable names."""
     registry = Registry()
     cursor = None
     while True:

@@ -1,4 +1,4 @@
-"""Which functions a model may ask for, and by what names."""
+"""The registry: the functions that a model may ask for, and their names."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -13,7 +13,7 @@ PORTABLE_NAME = re.compile(r"[a-zA-Z0-9_-]{1,64}")
 
 
 def portable_name(name: str) -> str:
-    """The nearest name that every API accepts."""
+    """Return the nearest name that every API accepts."""
     return re.sub(r"[^a-zA-Z0-9_-]", "_", name)[:64] or "_"
 
 

@@ -1,4 +1,4 @@
-"""Turns whatever happens to a call into one result that the model can act on."""
+"""Tool results: whatever happens to a call becomes one result that the model can act on."""
 
 import inspect
 import json
@@ -26,10 +26,12 @@ class ToolResult:
 
     @classmethod
     def of(cls, call: ToolCall, value: object) -> "ToolResult":
+        """Make the result of a call from its value. A dict whose `ok` is False is an error."""
         is_error = isinstance(value, dict) and value.get("ok") is False
         return cls(call.id, to_content(value), is_error)
 
     def to_chat(self) -> JsonObject:
+        """Write the result as a tool message in Chat form."""
         return {"role": "tool", "tool_call_id": self.call_id, "content": self.content}
 
 
@@ -65,12 +67,12 @@ def error_result(call: ToolCall, error: Exception) -> ToolResult:
 
 
 def failure(error_type: str, message: str, *, retryable: bool = False) -> JsonObject:
-    """The shape that every failed result has."""
+    """Build the value of a failed call, in the shape that all failures share."""
     return {"ok": False, "error_type": error_type, "message": message, "retryable": retryable}
 
 
 def to_content(value: object) -> str:
-    """A tool's value as the text of a result: a string as it is, and anything else as JSON."""
+    """Turn a tool's value into a result's text: a string as it is, anything else as JSON."""
     if isinstance(value, str):
         return value
     return json.dumps(to_jsonable_python(value, inf_nan_mode="null"), ensure_ascii=False)

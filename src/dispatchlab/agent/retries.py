@@ -1,4 +1,4 @@
-"""Asks the model again when a request failed in a way that may pass."""
+"""Retries for a request to the model that failed in a way that may pass."""
 
 import asyncio
 import contextlib
@@ -16,7 +16,17 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Retry:
-    """Exponential backoff with jitter. Give the SDK client `max_retries=0`, or both will retry."""
+    """A policy for repeating a failed request, with exponential backoff and jitter.
+
+    Give the SDK client `max_retries=0`, or both will retry.
+
+    Attributes:
+        attempts: The most requests to make, counting the first.
+        first_delay: The seconds to wait after the first failure. Each later wait is doubled.
+        max_delay: The longest wait. If the server asks for a longer one, the error is raised.
+        sleep: The function that waits. A test can pass a fake clock's.
+        jitter: A source of numbers from 0 to 1, which shorten a wait by up to a quarter.
+    """
 
     attempts: int = 3
     first_delay: float = 0.5
@@ -25,6 +35,7 @@ class Retry:
     jitter: Callable[[], float] = random.random
 
     async def run(self, request: Callable[[], Awaitable[T]]) -> T:
+        """Await `request()` until it succeeds, fails for good, or has used all its attempts."""
         for failures in range(self.attempts - 1):
             try:
                 return await request()
@@ -40,6 +51,7 @@ class Retry:
 
 
 def _may_pass(error: Exception) -> bool:
+    """Say whether the same request could succeed if it were made again."""
     status = getattr(error, "status_code", 0)
     if status >= 400:
         return status in (408, 409, 429) or status >= 500
@@ -50,6 +62,7 @@ def _may_pass(error: Exception) -> bool:
 
 
 def _retry_after(error: Exception) -> float | None:
+    """Return the seconds that the server asked us to wait, if it did."""
     headers = getattr(getattr(error, "response", None), "headers", {})
     for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
         with contextlib.suppress(KeyError, ValueError):

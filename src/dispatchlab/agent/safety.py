@@ -11,7 +11,7 @@ from dispatchlab.agent.registry import Tool, Tools
 
 
 def restrict(registry: Tools, allowed: Iterable[str]) -> dict[str, Tool]:
-    """Only the named tools. The others are neither offered nor run."""
+    """Return a registry of only the named tools. The others are neither offered nor run."""
     return {name: registry[name] for name in allowed}
 
 

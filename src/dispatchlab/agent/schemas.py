@@ -1,4 +1,4 @@
-"""Describes tools to the model, from their signatures and docstrings."""
+"""The descriptions of tools that the model reads, made from signatures and docstrings."""
 
 import copy
 import functools
@@ -16,7 +16,7 @@ _VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
 
 
 def tool_definitions(registry: Tools) -> list[JsonObject]:
-    """The `tools` of a Chat Completions request."""
+    """Describe a registry as the `tools` of a Chat Completions request."""
     return [
         {"type": "function", "function": {**tool_schema(tool), "name": name}}
         for name, tool in registry.items()
@@ -24,7 +24,7 @@ def tool_definitions(registry: Tools) -> list[JsonObject]:
 
 
 def tool_schema(tool: Tool) -> JsonObject:
-    """A tool's `name`, `description` and `parameters`, the last as JSON Schema.
+    """Describe a tool by its `name`, `description` and `parameters`, the last as JSON Schema.
 
     A tool that was defined elsewhere, as on an MCP server, brings its own `input_schema`.
     """
@@ -38,9 +38,9 @@ def tool_schema(tool: Tool) -> JsonObject:
 
 
 def strict_schema(schema: JsonObject) -> JsonObject:
-    """A copy that OpenAI's strict mode accepts: objects are closed and every property is required.
+    """Make a copy of a schema that OpenAI's strict mode accepts.
 
-    A property that was optional may be null instead.
+    Objects are closed and every property is required. One that was optional may be null instead.
     """
     strict = {key: value for key, value in schema.items() if key != "default"}
     for key in ("properties", "$defs"):
@@ -61,7 +61,7 @@ def strict_schema(schema: JsonObject) -> JsonObject:
 
 
 def named_parameters(tool: Tool) -> list[inspect.Parameter]:
-    """The parameters other than `*args` and `**kwargs`, with their annotations evaluated."""
+    """List the parameters other than `*args` and `**kwargs`, with annotations evaluated."""
     parameters = inspect.signature(tool, eval_str=True).parameters.values()
     return [parameter for parameter in parameters if parameter.kind not in _VARIADIC]
 
@@ -74,6 +74,8 @@ class _Signature(list[inspect.Parameter]):
 
 
 class _WithoutTitles(GenerateJsonSchema):
+    """A schema generator that leaves out the title that pydantic gives each property."""
+
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
 

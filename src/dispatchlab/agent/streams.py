@@ -1,4 +1,4 @@
-"""Rebuilds a whole reply from the events of a stream, for each API."""
+"""The functions that rebuild a whole reply from the events of a stream, one for each API."""
 
 import json
 from collections.abc import Iterable
@@ -12,7 +12,7 @@ class StreamCut(TruncatedReply):
 
 
 def assemble_chat(chunks: Iterable[JsonObject]) -> JsonObject:
-    """Chat Completions chunks, as the body that an unstreamed request would have got."""
+    """Join Chat Completions chunks into the body that an unstreamed request would have got."""
     text = ""
     finish_reason = usage = None
     calls: list[JsonObject] = []
@@ -40,7 +40,7 @@ def assemble_chat(chunks: Iterable[JsonObject]) -> JsonObject:
 
 
 def assemble_responses(events: Iterable[JsonObject]) -> JsonObject:
-    """Responses events, as a whole response. The last event already carries all of it."""
+    """Return the whole response from Responses events. The last event carries all of it."""
     for event in events:
         if event["type"] in ("response.completed", "response.incomplete"):
             return dict(event["response"])
@@ -50,7 +50,7 @@ def assemble_responses(events: Iterable[JsonObject]) -> JsonObject:
 
 
 def assemble_messages(events: Iterable[JsonObject]) -> JsonObject:
-    """Anthropic Messages events, as a whole message."""
+    """Join Anthropic Messages events into a whole message."""
     message: JsonObject = {}
     blocks: dict[int, JsonObject] = {}
     inputs: dict[int, str] = {}
