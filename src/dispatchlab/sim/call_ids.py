@@ -1,4 +1,4 @@
-"""Gives each call an id that its API will take back."""
+"""Ids for the simulated model's calls, in a form that each API will take back."""
 
 import itertools
 import re
@@ -10,20 +10,23 @@ from dispatchlab.transcript import JsonObject, Reply, calls_in
 
 
 def portable(call_id: str) -> str:
+    """Replace the characters that Anthropic does not allow in an id."""
     return re.sub(r"[^a-zA-Z0-9_-]", "_", call_id)
 
 
 def same_call(sent_id: str, fixture_id: str) -> bool:
-    """Whether an id in a conversation is the one that a fixture wrote, with or without a suffix."""
+    """Say whether a sent id is the one that a fixture wrote, with or without a suffix."""
     return portable(fixture_id) in (portable(sent_id), portable(re.sub(r"--\d+$", "", sent_id)))
 
 
 class CallIds:
+    """One simulator's source of call ids."""
+
     def __init__(self) -> None:
         self._fresh = (f"call_{n}" for n in itertools.count(1))
 
     def assign(self, plan: Plan, request: JsonObject, api: Api) -> Reply:
-        """The plan's reply, with blank ids filled in and a fixture's repeated ids suffixed."""
+        """Return the plan's reply, with blank ids filled in and a fixture's repeats suffixed."""
         if not plan.reply.calls:
             return plan.reply
         said = (m for m in request["messages"] if m["role"] == "assistant")

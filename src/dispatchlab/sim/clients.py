@@ -13,9 +13,12 @@ _ORIGIN = "http://127.0.0.1:9"
 
 
 class Clients(ABC):
-    """Each method takes the SDK's own options, such as `max_retries`.
+    """The base of anything that hands out real SDK clients and answers them in process.
 
-    The SDKs retry as usual, but each wait is added to `waits` and takes no time.
+    Each method takes the SDK's own options, such as `max_retries`.
+
+    Attributes:
+        waits: The seconds of each wait before a retry. The SDKs retry as usual, but do not sleep.
     """
 
     def __init__(self) -> None:
@@ -23,24 +26,28 @@ class Clients(ABC):
 
     @abstractmethod
     def respond(self, request: "httpx2.Request") -> "httpx2.Response":
-        """The handler behind an `httpx2.MockTransport`."""
+        """Answer one request. This is the handler behind an `httpx2.MockTransport`."""
 
     def openai(self, **options: Any) -> Any:
+        """Make an `openai.OpenAI` client whose requests come here."""
         import openai
 
         return self._client(openai.OpenAI, {"base_url": f"{_ORIGIN}/v1", **options})
 
     def async_openai(self, **options: Any) -> Any:
+        """Make an `openai.AsyncOpenAI` client whose requests come here."""
         import openai
 
         return self._client(openai.AsyncOpenAI, {"base_url": f"{_ORIGIN}/v1", **options})
 
     def anthropic(self, **options: Any) -> Any:
+        """Make an `anthropic.Anthropic` client whose requests come here."""
         import anthropic
 
         return self._client(anthropic.Anthropic, {"open_telemetry": False, **options})
 
     def async_anthropic(self, **options: Any) -> Any:
+        """Make an `anthropic.AsyncAnthropic` client whose requests come here."""
         import anthropic
 
         return self._client(anthropic.AsyncAnthropic, {"open_telemetry": False, **options})

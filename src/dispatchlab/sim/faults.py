@@ -1,4 +1,4 @@
-"""Things that go wrong in the field, on demand."""
+"""Faults: the things that go wrong with a real provider, made to happen on demand."""
 
 import json
 import random
@@ -80,7 +80,7 @@ KINDS = (*_INSTEAD_OF_A_REPLY, *_CHANGES)
 def fault(
     kind: str, reply: Line = "", *, status: int | None = None, retry_after: float | None = 1
 ) -> Plan:
-    """A line for a script: a failed request, or `reply` with something wrong in it."""
+    """Make a line for a script: a failed request, or `reply` with something wrong in it."""
     _require_known(kind)
     if kind in _INSTEAD_OF_A_REPLY:
         plan = _INSTEAD_OF_A_REPLY[kind]
@@ -95,7 +95,10 @@ def fault(
 
 
 class RandomFaults:
-    """Spoils a share of the requests. The same seed spoils the same ones."""
+    """A source of faults that spoils a share of a simulator's requests.
+
+    `rate` is that share, from 0 to 1. The same `seed` spoils the same requests.
+    """
 
     def __init__(self, kinds: Sequence[str], rate: float = 0.2, seed: int = 0) -> None:
         for kind in kinds or [""]:
@@ -105,6 +108,7 @@ class RandomFaults:
         self._kinds, self._rate, self._random = list(kinds), rate, random.Random(seed)
 
     def apply(self, decide: Callable[[], Plan]) -> Plan:
+        """Return the plan for one request: that of `decide()`, or by chance a faulty one."""
         if self._random.random() >= self._rate:
             return decide()
         kind = self._random.choice(self._kinds)

@@ -11,6 +11,16 @@ MAX_BYTES = 256 * 2**20
 
 @dataclass(frozen=True)
 class Entry:
+    """One request that a simulator got, and how it was answered.
+
+    Attributes:
+        fixture: The name of the fixture that answered.
+        phase: For a workflow, 1 if it sent its calls and 2 if it sent its response.
+        rule: The provider's rule that the request broke.
+        fault: The kind of fault that was put into the answer.
+        used_fixture_result: Whether the fixture's own result stood in for an empty one.
+    """
+
     api: str
     body: Any
     status: int
@@ -23,7 +33,11 @@ class Entry:
 
 
 class Journal(Sequence[Entry]):
-    """The latest entries, oldest first. Its assertions also count the `dropped` ones."""
+    """The list of a simulator's latest requests, oldest first.
+
+    Attributes:
+        dropped: How many older entries were let go to save memory. Assertions still count them.
+    """
 
     def __init__(self) -> None:
         self.dropped = 0
@@ -36,6 +50,7 @@ class Journal(Sequence[Entry]):
         self._first_rejection: Entry | None = None
 
     def add(self, entry: Entry, size: int) -> None:
+        """Add the entry for a request of `size` bytes, and drop the oldest past the limits."""
         self._entries.append(entry)
         self._sizes.append(size)
         self._bytes += size
@@ -53,7 +68,7 @@ class Journal(Sequence[Entry]):
             self._first_rejection = entry
 
     def assert_fixture_matched(self, name: str, times: int | None = None) -> None:
-        """The fixture answered exactly `times` requests, or at least one."""
+        """Assert that the fixture answered exactly `times` requests, or at least one."""
         count = self._matches[name]
         if not _is_as_often(count, times):
             wanted = "at least 1" if times is None else times
@@ -62,7 +77,7 @@ class Journal(Sequence[Entry]):
             )
 
     def assert_workflow_completed(self, name: str, times: int | None = None) -> None:
-        """The workflow sent its calls and then its response: exactly `times`, or at least once."""
+        """Assert that a workflow sent calls and then its response: `times`, or at least once."""
         started, ended = self._phases[name, 1], self._phases[name, 2]
         completed = self._completed[name]
         if not _is_as_often(completed, times):
@@ -72,7 +87,7 @@ class Journal(Sequence[Entry]):
             )
 
     def assert_no_rejections(self) -> None:
-        """No request broke one of the provider's rules."""
+        """Assert that no request broke one of the provider's rules."""
         if entry := self._first_rejection:
             raise AssertionError(f"A request broke rule {entry.rule}. {entry.error}")
 

@@ -16,6 +16,12 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Outgoing:
+    """An HTTP response that is ready to be sent.
+
+    Attributes:
+        times_out: Whether the client should be left to time out instead.
+    """
+
     status: int
     headers: dict[str, str]
     content: bytes
@@ -30,6 +36,7 @@ class Outgoing:
 
 
 def reply_response(api: Api, delivery: Delivery, body: JsonObject, *, is_cut: bool) -> Outgoing:
+    """Build the response that carries a reply, as a stream if the request asked for one."""
     headers = _headers(api, delivery.serial)
     if not delivery.request.get("stream"):
         content = json.dumps(body).encode()
@@ -42,6 +49,7 @@ def reply_response(api: Api, delivery: Delivery, body: JsonObject, *, is_cut: bo
 
 
 def error_response(api: Api, error: HttpError, serial: int) -> Outgoing:
+    """Build the response that carries an error, in the API's own format."""
     headers = _headers(api, serial)
     if error.retry_after is not None:
         headers["retry-after"] = str(math.ceil(error.retry_after))

@@ -1,4 +1,4 @@
-"""Records the traffic of a real SDK client, to be replayed in a test."""
+"""A recorder for the traffic of a real SDK client, which a test can then replay."""
 
 import json
 import os
@@ -32,10 +32,11 @@ class Recorder(httpx2.BaseTransport, httpx2.AsyncBaseTransport):
         self._exchanges: list[JsonObject] = []
 
     def http_client(self) -> httpx2.Client:
-        """For the `http_client` option of `OpenAI` or `Anthropic`."""
+        """Make a client for the `http_client` option of `OpenAI` or `Anthropic`."""
         return httpx2.Client(transport=self)
 
     def async_http_client(self) -> httpx2.AsyncClient:
+        """Make a client for the `http_client` option of `AsyncOpenAI` or `AsyncAnthropic`."""
         return httpx2.AsyncClient(transport=self)
 
     def handle_request(self, request: httpx2.Request) -> httpx2.Response:
@@ -51,10 +52,11 @@ class Recorder(httpx2.BaseTransport, httpx2.AsyncBaseTransport):
         return _finish(exchange, response)
 
     def to_dict(self) -> JsonObject:
-        """The redacted recording."""
+        """Return the recording, with its secrets taken out."""
         return {"format": FORMAT, "exchanges": redact(self._exchanges, self._fields, self._keys)}
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the recording to a JSON file, with its secrets taken out."""
         write_atomically(Path(path), json.dumps(self.to_dict(), indent=1) + "\n")
 
     def _begin(self, request: httpx2.Request) -> JsonObject:

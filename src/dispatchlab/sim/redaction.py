@@ -1,4 +1,4 @@
-"""Takes secrets out of a recording, wherever they appear."""
+"""Redaction, which takes secrets out of a recording wherever they appear."""
 
 import json
 import re
@@ -15,14 +15,14 @@ _POSITION_KEYS = ("index", "output_index", "content_index")
 
 
 def embedded_json(text: str) -> Any:
-    """The object or list inside a string such as a call's arguments, or None."""
+    """Parse the object or list inside a string such as a call's arguments, or return None."""
     return parse_or_none(text) if text.lstrip().startswith(("{", "[")) else None
 
 
 def redact(
     exchanges: list[JsonObject], fields: Collection[str], keys: set[str]
 ) -> list[JsonObject]:
-    """A copy without the API keys, the named fields' values, or any mention of those values."""
+    """Make a copy without the API keys, the named fields' values, or any mention of them."""
     names = {field.casefold() for field in fields}
     exchanges = json.loads(json.dumps(exchanges))
     groups = [group for e in exchanges for group in _fragments(e.get("events", []))]
@@ -46,6 +46,7 @@ def redact(
 
 
 def _values(node: Any, names: set[str], *, is_secret: bool) -> Iterator[str]:
+    """Yield the text of each value that lies under one of the named fields."""
     if isinstance(node, dict):
         for key, value in _members(node):
             yield from _values(value, names, is_secret=is_secret or key.casefold() in names)
@@ -59,12 +60,13 @@ def _values(node: Any, names: set[str], *, is_secret: bool) -> Iterator[str]:
 
 
 def _members(node: JsonObject) -> Iterator[tuple[str, Any]]:
-    """In a schema, `properties` describes a field and holds no value of it."""
+    """Yield an object's members, but not a schema's `properties`, which hold no values."""
     is_schema = node.get("type") == "object"
     return ((key, value) for key, value in node.items() if not (is_schema and key == "properties"))
 
 
 def _scrub(node: Any, names: set[str], mention: re.Pattern[str]) -> Any:
+    """Copy a value, with the named fields and each mention of a secret replaced by the mark."""
     if isinstance(node, dict):
         scrubbed = {
             key: MARK if key.casefold() in names else _scrub(value, names, mention)
@@ -82,7 +84,7 @@ def _scrub(node: Any, names: set[str], mention: re.Pattern[str]) -> Any:
 
 
 def _fragments(events: list[JsonObject]) -> list[list[tuple[JsonObject, str]]]:
-    """The places in a stream whose strings join up to one text."""
+    """Group the places in a stream whose strings join up to one text."""
     groups: dict[tuple[Any, ...], list[tuple[JsonObject, str]]] = {}
     current_id: dict[tuple[Any, ...], str] = {}
 

@@ -1,4 +1,4 @@
-"""Answers from a recording, for as long as the requests are the recorded ones."""
+"""A player that answers from a recording, for as long as the requests are the recorded ones."""
 
 import json
 import os
@@ -22,6 +22,8 @@ _ABSENT: Any = object()
 
 
 class _Event(BaseModel):
+    """One event of a recorded stream."""
+
     event: str = ""
     data: Any
 
@@ -31,6 +33,8 @@ class _Event(BaseModel):
 
 
 class _Exchange(BaseModel):
+    """One recorded request and its response."""
+
     path: str
     request: Any
     status: int | None = None
@@ -41,14 +45,17 @@ class _Exchange(BaseModel):
 
 
 class _Recording(BaseModel):
+    """The contents of a recording's file."""
+
     format: Literal["dispatchlab.recording/1"]
     exchanges: list[_Exchange]
 
 
 class Replay(Clients):
-    """`recording` is a file that a `Recorder` saved, or its `to_dict()`.
+    """A stand-in for a provider that gives the answers of a recording, in order.
 
-    A request that differs gets a 400 that says where. `[REDACTED]` matches any value.
+    `recording` is a file that a `Recorder` saved, or its `to_dict()`. A request that differs from
+    the recorded one gets a 400 that says where. `[REDACTED]` matches any value.
     """
 
     def __init__(self, recording: str | os.PathLike[str] | JsonObject) -> None:
@@ -63,7 +70,7 @@ class Replay(Clients):
         self._divergence: str | None = None
 
     def assert_finished(self) -> None:
-        """Each recorded request was made, and no other."""
+        """Assert that each recorded request was made, and no other."""
         if self._divergence:
             raise AssertionError(self._divergence)
         if self._used < len(self._exchanges):
@@ -124,6 +131,7 @@ def _is_same_value(recorded: Any, sent: Any) -> bool:
 
 
 def _fits(recorded: str, sent: str) -> bool:
+    """Say whether a text is the recorded one, where each redaction mark stands for anything."""
     if MARK not in recorded:
         return recorded == sent
     first, *middle, last = recorded.split(MARK)

@@ -1,4 +1,4 @@
-"""Reads a saved conversation in any of its forms, and finds the rules that it breaks."""
+"""A reader for a saved conversation in any of its forms, which also finds the rules it breaks."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -18,7 +18,10 @@ _RESPONSES_ITEMS = ("message", "function_call", "function_call_output", "reasoni
 
 
 def read_conversation(path: Path) -> Transcript:
-    """Each broken rule is a step of the kind `rejected`."""
+    """Read a transcript, a recording, a request or a list of messages from a file.
+
+    Each rule that the conversation breaks becomes a step of the kind `rejected`.
+    """
     data = read_document(path)
     if isinstance(data, dict) and "steps" in data:
         if data.get("format") != FORMAT:
@@ -42,6 +45,7 @@ def read_conversation(path: Path) -> Transcript:
 
 
 def _api_of(body: JsonObject, history: list[Any]) -> Api:
+    """Guess which API a saved request was written for."""
     items = _objects(history)
     if "messages" not in body or any(item.get("type") in _RESPONSES_ITEMS for item in items):
         return RESPONSES

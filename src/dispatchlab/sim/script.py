@@ -1,4 +1,4 @@
-"""A model that says what it was told to say."""
+"""Scripts: a model that says what it was told to say."""
 
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -11,6 +11,14 @@ from dispatchlab.transcript import JsonObject, Reply, ToolCall
 
 @dataclass(frozen=True)
 class HttpError:
+    """An error for the simulator to send, in no provider's format.
+
+    Attributes:
+        kind: The error's `type`. Leave it out for the one that is usual for the status.
+        param: The field of the request that is at fault.
+        retry_after: The seconds that the client is asked to wait.
+    """
+
     status: int
     message: str
     kind: str | None = None
@@ -21,7 +29,15 @@ class HttpError:
 
 @dataclass(frozen=True)
 class Plan:
-    """What to do with one request, in no provider's format."""
+    """The decision on how to answer one request, in no provider's format.
+
+    Attributes:
+        error: An error to send in place of the reply.
+        is_cut: Whether the response breaks off before its end.
+        order: How a stream arranges the pieces of several calls.
+        chunk_size: The characters in each piece of a stream.
+        fault: The kind of fault that shaped the plan. It and the fields below go to the journal.
+    """
 
     reply: Reply = field(default_factory=Reply)
     error: HttpError | None = None
@@ -39,12 +55,13 @@ Line = Union[str, ToolCall, Sequence[ToolCall], Reply, Plan, Callable[[JsonObjec
 
 
 def call(name: str, arguments: Mapping[str, Any] | str = "{}", *, id: str = "") -> ToolCall:
-    """A call for a script. Text is sent as it is, broken or not. With no `id`, it gets one."""
+    """Make a call for a script. Text is sent as it is, broken or not. A blank `id` is filled in."""
     text = arguments if isinstance(arguments, str) else json.dumps(dict(arguments))
     return ToolCall(id, name, text)
 
 
 def as_plan(line: Line) -> Plan:
+    """Turn any line of a script, other than a function, into a plan."""
     if isinstance(line, Plan):
         return line
     if isinstance(line, Reply):
@@ -60,7 +77,10 @@ def as_plan(line: Line) -> Plan:
 
 
 class Script:
-    """Replies in order. A function in the script is given the request, in Chat form."""
+    """A model that gives the replies of a list, one for each request.
+
+    A function in the list is given the request, in Chat form, and returns the reply.
+    """
 
     def __init__(self, lines: Iterable[Line]) -> None:
         if isinstance(lines, str):

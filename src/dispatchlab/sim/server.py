@@ -1,4 +1,4 @@
-"""A simulator over HTTP, on loopback only."""
+"""The HTTP server for a simulator, which listens on loopback only."""
 
 import asyncio
 import contextlib

@@ -1,4 +1,4 @@
-"""Holds a request to its provider's rules, then answers it from a script or from fixtures."""
+"""The simulator, which holds a request to its provider's rules and then answers it."""
 
 import os
 import threading
@@ -31,6 +31,10 @@ class Simulator(Clients):
     """A stand-in for a model provider.
 
     `script` is a list of replies, or a function from each request, in Chat form, to a reply.
+
+    Attributes:
+        journal: Each request, and how it was answered.
+        faults: The source of random faults, if there is one.
     """
 
     def __init__(
@@ -56,17 +60,19 @@ class Simulator(Clients):
         cls, fixtures: str | os.PathLike[str] | JsonObject | list[JsonObject],
         *, faults: RandomFaults | None = None,
     ) -> "Simulator":  # fmt: skip
-        """`fixtures` is the path of a file or a folder, or the same data in Python."""
+        """Make a simulator from a file or a folder of fixtures, or the same data in Python."""
         simulator = cls(faults=faults)
         simulator.use_fixtures(fixtures)
         return simulator
 
     def use_script(self, script: Iterable[Line] | Callable[[JsonObject], Line]) -> None:
+        """Answer from this script from now on."""
         self._model = script if callable(script) else Script(script)
 
     def use_fixtures(
         self, fixtures: str | os.PathLike[str] | JsonObject | list[JsonObject]
     ) -> None:
+        """Answer from these fixtures from now on."""
         from dispatchlab.sim.fixtures import FixtureModel, load_fixtures
 
         self._model = FixtureModel(load_fixtures(fixtures))
@@ -86,6 +92,7 @@ class Simulator(Clients):
         return self.handle(request.url.path, request.content).to_httpx(request)
 
     def handle(self, path: str, raw: bytes) -> Outgoing:
+        """Answer the body of a POST to `path`, and note it in the journal."""
         api = APIS.get(path)
         if api is None:
             message = f"Nothing answers at {path}. The paths are: {', '.join(APIS)}."

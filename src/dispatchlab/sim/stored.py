@@ -10,11 +10,14 @@ _HELD_BY_A_THREAD = ("system", "tools")
 
 
 class StoredHistories:
+    """The latest conversations that a client may continue by a reply's id."""
+
     def __init__(self) -> None:
         self._held: dict[str, tuple[JsonObject, int]] = {}
         self._bytes = 0
 
     def keep(self, api: Api, request: JsonObject, reply: JsonObject, size: int) -> None:
+        """Store the conversation up to this reply, if the API would store it."""
         if api is RESPONSES:
             held = {"input": api.history(request) + reply["output"]}
         elif api is MESSAGES and request.get("thread"):
@@ -31,7 +34,7 @@ class StoredHistories:
             self._bytes -= freed
 
     def expand(self, api: Api, request: JsonObject) -> JsonObject:
-        """The request with the stored history in front of its own."""
+        """Return the request with the stored history in front of its own."""
         thread = request.get("thread")
         if api is RESPONSES and isinstance(request.get("input") or "", str | list):
             key, param = "input", "previous_response_id"

@@ -18,6 +18,17 @@ from dispatchlab.transcript import JsonObject
 
 @dataclass(frozen=True)
 class Api:
+    """One provider's API, as the functions that read its requests and write its replies.
+
+    Attributes:
+        rules: Yields each rule that a request breaks, and raises `Malformed` at a wrong shape.
+        history: Lists a request's messages as they were sent.
+        as_chat: Translates a request to Chat form.
+        body: Writes a whole reply.
+        events: Writes a reply as the events of a stream.
+        error: Writes an error from its status, message, type, param and code.
+    """
+
     name: str
     path: str
     request_id_header: str
@@ -29,7 +40,7 @@ class Api:
     error: Callable[[int, str, str | None, str | None, str | None], JsonObject]
 
     def violations(self, body: JsonObject) -> Iterator[Violation]:
-        """Each broken rule, up to the first field that has the wrong shape."""
+        """Yield each broken rule, up to the first field that has the wrong shape."""
         try:
             yield from self.rules(body)
         except Malformed as malformed:

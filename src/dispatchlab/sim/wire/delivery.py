@@ -1,4 +1,4 @@
-"""What a wire format needs to know to send one reply."""
+"""The details that each wire format needs in order to send a reply."""
 
 import json
 from collections.abc import Iterable
@@ -17,6 +17,14 @@ CHUNK_SIZE = 8
 
 @dataclass(frozen=True)
 class Delivery:
+    """One reply that is about to be sent, with the request that it answers.
+
+    Attributes:
+        serial: The number of the request, from which the response's ids are made.
+        chunk_size: The characters in each piece of a stream.
+        order: How a stream arranges the pieces of several calls.
+    """
+
     reply: Reply
     request: JsonObject
     serial: int
@@ -26,10 +34,11 @@ class Delivery:
     order: Order = "sequential"
 
     def pieces(self, text: str) -> list[str]:
+        """Cut a text into the pieces in which it is streamed."""
         return [text[n : n + self.chunk_size] for n in range(0, len(text), self.chunk_size)]
 
     def merge(self, streams: Iterable[list[T]]) -> list[T]:
-        """The events of several calls as one stream."""
+        """Join the events of several calls into one stream."""
         if self.order == "interleaved":
             return [event for row in zip_longest(*streams) for event in row if event is not None]
         return list(chain.from_iterable(streams))

@@ -70,7 +70,7 @@ def events(delivery: Delivery) -> list[str]:
 
 
 def _input(arguments: str) -> JsonObject:
-    """This API can only send an object, so broken text becomes whatever of it parses."""
+    """Parse as much of a call's arguments as possible, since this API can only send an object."""
     try:
         parsed = from_json(arguments, allow_partial=True, allow_inf_nan=False)
     except (TypeError, ValueError):

@@ -161,7 +161,10 @@ def _pairing_violations(turns: list[_MessageWithBlocks]) -> Iterator[Violation]:
 
 
 def _dropped_thinking(turns: list[_MessageWithBlocks]) -> Iterator[Violation]:
-    """Only the tool loop in progress needs its thinking, and only in its first reply."""
+    """Yield a violation if a reply was sent back without the thinking that it needs.
+
+    Only the tool loop in progress needs its thinking, and only in its first reply.
+    """
     opening = None
     for message, blocks in turns:
         kinds = {block.value["type"] for block in blocks}

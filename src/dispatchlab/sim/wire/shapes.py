@@ -1,4 +1,4 @@
-"""What the three APIs' rules share: violations, field types, tool names and strict schemas."""
+"""The parts that the APIs' rules share: violations, field types, tool names and strict schemas."""
 
 import re
 from collections.abc import Iterator
@@ -17,7 +17,12 @@ _NAME = re.compile(r"[a-zA-Z0-9_-]+")
 
 @dataclass(frozen=True)
 class Violation:
-    """One broken rule. `index` is the position of the offending message, if there is one."""
+    """One rule that a request breaks.
+
+    Attributes:
+        param: The field that the provider's error would name.
+        index: The position of the offending message, if there is one.
+    """
 
     rule: str
     message: str
@@ -35,7 +40,12 @@ class Malformed(Exception):
 
 @dataclass(slots=True)
 class Node:
-    """An object inside a request, which knows where it is."""
+    """An object inside a request, which knows where it is.
+
+    Attributes:
+        index: The position of the message that holds it, if one does.
+        dotted: Whether paths are written `messages.0`, as Anthropic does, or `messages[0]`.
+    """
 
     value: JsonObject
     path: str = ""
@@ -43,7 +53,7 @@ class Node:
     dotted: bool = False
 
     def get(self, key: str, *types: type, rule: str = "shape", fix: str = "") -> Any:
-        """A member of one of these types. Include `NULL` if it may be absent."""
+        """Return a member of one of these types, or raise `Malformed`. `NULL` allows absence."""
         value = self.value.get(key)
         if type(value) in types:
             return value
@@ -58,7 +68,10 @@ class Node:
         return Node(self.get(key, dict), self.at(key), self.index, self.dotted)
 
     def children(self, key: str, *, history: bool = False, rule: str = "shape") -> list["Node"]:
-        """The objects in a list, which may be absent. In the `history`, each has its own index."""
+        """Return the objects in a list, which may be absent.
+
+        If the list is the `history`, each object gets its own position as its index.
+        """
         nodes, base = [], self.at(key)
         for position, item in enumerate(self.get(key, list, NULL) or ()):
             path = f"{base}.{position}" if self.dotted else f"{base}[{position}]"
@@ -88,7 +101,7 @@ def name_violations(
 
 
 def schema_objects(schema: object, where: str = "the root") -> Iterator[tuple[str, JsonObject]]:
-    """Each part of a JSON Schema that describes an object, with a name for its place."""
+    """Yield each part of a JSON Schema that describes an object, with a name for its place."""
     if not isinstance(schema, dict):
         return
     kind = schema.get("type")
@@ -104,6 +117,7 @@ def schema_objects(schema: object, where: str = "the root") -> Iterator[tuple[st
 
 
 def strict_violations(tool: Node, open_rule: str, optional_rule: str) -> Iterator[Violation]:
+    """Yield a violation for each object of a strict tool that is open or has optional parts."""
     schema = tool.get("parameters", dict, NULL)
     if not tool.get("strict", bool, NULL):
         return
