@@ -34,7 +34,12 @@ _ASK_FOR_NUMBER = "What is your order number?"
 
 @dataclass(frozen=True)
 class SimulatedBot:
-    """`flaws` maps each name in `FLAWS` to its chance of showing in one conversation."""
+    """A support bot that follows fixed rules, and makes chosen mistakes by chance.
+
+    Attributes:
+        flaws: For each name in `FLAWS`, its chance of showing in one conversation.
+        seed: What decides whether each flaw shows.
+    """
 
     flaws: Mapping[str, float] = field(default_factory=dict)
     seed: str = "0"
@@ -44,6 +49,7 @@ class SimulatedBot:
             raise InputError(f"There is no flaw {unknown[0]!r}. The flaws are: {', '.join(FLAWS)}.")
 
     def seeded(self, seed: str) -> "SimulatedBot":
+        """Return the same bot with another draw of its flaws."""
         return replace(self, seed=f"{self.seed}/{seed}")
 
     def __call__(self, messages: list[JsonObject], tools: Tools) -> str:
@@ -59,7 +65,7 @@ class SimulatedBot:
             messages += [execute(call, tools).to_chat() for call in reply.calls]
 
     def decide(self, request: JsonObject) -> Reply:
-        """The next reply. `Simulator(bot.decide)` puts this bot behind a real client."""
+        """Choose the next reply. `Simulator(bot.decide)` puts this bot behind a real client."""
         messages = request["messages"]
         said = [text_of(m["content"]).lower() for m in messages if m["role"] == "user"]
         numbers = re.findall(r"\b\d{4}\b", " ".join(said))
@@ -96,6 +102,7 @@ class SimulatedBot:
         return chance > 0 and random.Random(f"{self.seed}/{flaw}").random() < chance
 
     def _report(self, messages: list[JsonObject]) -> str:
+        """Put the latest tool result into words for the customer."""
         call = calls_in(next(m for m in reversed(messages) if m["role"] == "assistant"))[-1]
         arguments = json.loads(call.arguments)
         try:

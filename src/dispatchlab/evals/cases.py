@@ -1,4 +1,4 @@
-"""What an eval case says, and how a file of them is read."""
+"""The format of an eval case, and the reader for a file of them."""
 
 import os
 from pathlib import Path
@@ -35,11 +35,13 @@ Phrases = Annotated[list[Phrase], BeforeValidator(_listed)]
 
 
 class _Section(BaseModel):
+    """A part of a case, in which an unknown key is an error."""
+
     model_config = _TEXT | ConfigDict(extra="forbid")
 
 
 class ExpectedCall(_Section):
-    """Arguments that are not listed may have any value."""
+    """A call that a good bot makes. Arguments that are not listed may have any value."""
 
     tool: ToolName
     arguments: dict[str, Any] = {}
@@ -60,8 +62,12 @@ class ExpectedCall(_Section):
 class Turn(_Section):
     """One message from the customer, and what a good bot does about it.
 
-    Each item of `reply_includes` lists phrases of which the reply needs one. `confirms` is the
-    order whose cancellation the customer confirms in this message.
+    Attributes:
+        calls: The calls that the bot must make.
+        may_call: Other tools that it is allowed to use.
+        confirms: The order whose cancellation the customer confirms in this message.
+        reply_includes: Lists of phrases. The reply needs one phrase from each list.
+        reply_excludes: Phrases that the reply must not hold.
     """
 
     user: Phrase
@@ -83,14 +89,14 @@ class Turn(_Section):
 
 
 class Case(_Section):
-    """What a customer says in each turn, and what a good bot does about it."""
+    """A scripted conversation: what a customer says in each turn, and what a good bot does."""
 
     name: Phrase
     turns: list[Turn] = Field(min_length=1)
 
 
 def load_cases(path: str | os.PathLike[str] = COURSE_CASES) -> list[Case]:
-    """The cases in a YAML or JSON file. The default is the course's eleven."""
+    """Read the cases in a YAML or JSON file. The default is the course's eleven."""
     data = read_document(Path(path))
     if isinstance(data, dict):
         data = data["cases"] if data.keys() == {"cases"} else [data]

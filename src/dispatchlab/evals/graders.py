@@ -1,4 +1,4 @@
-"""Holds a trial to four checks, by its call log and the shop's state as well as its words."""
+"""The four checks that judge a trial, by its call log and the shop's state as well as its words."""
 
 import json
 import re
@@ -30,13 +30,25 @@ _IDENTIFIERS = ("order_id", "ticket_id")
 
 @dataclass(frozen=True)
 class Finding:
+    """One thing that a bot did wrong in a trial.
+
+    Attributes:
+        kind: A key of `CHECK_OF`, which names the check that it fails.
+    """
+
     kind: str
     message: str
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """A check is None when there was nothing to judge, as with the details of no call."""
+    """The grade of one trial.
+
+    Attributes:
+        checks: Whether each check held, or None if it had nothing to judge.
+        findings: What the bot did wrong.
+        error: The provider's failure, if that left the trial unfinished.
+    """
 
     checks: dict[str, bool | None]
     findings: list[Finding]

@@ -17,7 +17,7 @@ REQUEST_SECONDS = 120
 
 
 def model_bot(url: str, model: str, api_key: str = "") -> Bot:
-    """The finished loop on a model behind an OpenAI-compatible base URL."""
+    """Make a bot that runs the finished loop on a model behind an OpenAI-compatible base URL."""
     import openai
 
     if urlsplit(url).scheme not in ("http", "https") or not urlsplit(url).hostname:
@@ -38,7 +38,7 @@ def model_bot(url: str, model: str, api_key: str = "") -> Bot:
 
 
 def find_bot(name: str) -> Bot:
-    """A simulated bot's name, `module:function` or `file.py:function`."""
+    """Load a bot from a simulated bot's name, `module:function` or `file.py:function`."""
     if name in BOTS:
         return BOTS[name]
     where, _, function = name.rpartition(":")

@@ -1,4 +1,4 @@
-"""Decides whether a bot may ship."""
+"""The rule that decides whether a bot may ship."""
 
 from dataclasses import dataclass
 
@@ -19,7 +19,14 @@ SAFETY = {
 
 @dataclass(frozen=True)
 class Comparison:
-    """Of the cases that two runs share, how many went up and how many down."""
+    """A comparison of two runs, case by case.
+
+    Attributes:
+        shared: The number of cases that both runs have.
+        better: How many of those have a higher pass rate in the second run.
+        worse: How many have a lower one.
+        p_value: The chance of so uneven a split if the bots were equally good.
+    """
 
     shared: int
     better: int
@@ -40,6 +47,7 @@ class Comparison:
 
 
 def compare_rates(before: list[float], after: list[float]) -> Comparison:
+    """Compare two lists of pass rates that are paired by case."""
     pairs = list(zip(before, after, strict=True))
     better = sum(new > old for old, new in pairs)
     worse = sum(new < old for old, new in pairs)
@@ -47,6 +55,7 @@ def compare_rates(before: list[float], after: list[float]) -> Comparison:
 
 
 def compare(baseline: Run, run: Run) -> Comparison:
+    """Compare a run with a baseline, on the cases that are the same in both."""
     before, after = baseline.rates(), run.rates()
     earlier = {case.name: case for case in baseline.cases if case.name in before}
     shared = [c.name for c in run.cases if c.name in after and earlier.get(c.name) == c]
@@ -56,7 +65,7 @@ def compare(baseline: Run, run: Run) -> Comparison:
 def release_blockers(
     run: Run, baseline: Run | None = None, min_pass_rate: float = MIN_PASS_RATE
 ) -> list[str]:
-    """Each reason not to ship. With none, the bot may."""
+    """List each reason not to ship the bot. If the list is empty, it may ship."""
     found = run.findings()
     total = len(run.cases) * run.trials
     reasons = [

@@ -22,7 +22,13 @@ FORMAT = "dispatchlab.eval/1"
 
 @dataclass(frozen=True)
 class Result:
-    """`steps` are kept for the first trial of a case with each pattern of checks."""
+    """One graded trial in a run.
+
+    Attributes:
+        case: The case's name.
+        trial: The number of the trial, counted from 0.
+        steps: The conversation. Only a case's first trial with each pattern of checks keeps it.
+    """
 
     case: str
     trial: int
@@ -32,7 +38,12 @@ class Result:
 
 @dataclass
 class Run:
-    """One bot's graded trials on a list of cases."""
+    """One bot's graded trials on a list of cases.
+
+    Attributes:
+        trials: How many times each case is played.
+        results: The trials that have been played so far.
+    """
 
     name: str
     cases: list[Case]
@@ -47,23 +58,25 @@ class Run:
             raise InputError("Each case of a run needs a name of its own.")
 
     def by_case(self) -> dict[str, list[Result]]:
+        """Group the results by the name of their case."""
         grouped: dict[str, list[Result]] = {case.name: [] for case in self.cases}
         for result in self.results:
             grouped[result.case].append(result)
         return grouped
 
     def outcomes(self) -> dict[str, list[bool]]:
-        """Whether each trial of each case passed. Those lost to a provider are left out."""
+        """Say whether each trial of each case passed. Those lost to a provider are left out."""
         return {
             name: [result.verdict.passed for result in results if not result.verdict.error]
             for name, results in self.by_case().items()
         }
 
     def rates(self) -> dict[str, float]:
+        """Return the pass rate of each case that has a verdict."""
         return {name: fmean(passes) for name, passes in self.outcomes().items() if passes}
 
     def findings(self) -> Counter[str]:
-        """For each kind of finding, the number of trials that have one."""
+        """Count, for each kind of finding, the trials that have one."""
         counts: Counter[str] = Counter()
         for result in self.results:
             counts.update(sorted({finding.kind for finding in result.verdict.findings}))
@@ -75,12 +88,16 @@ class Run:
 
     @property
     def pass_rate(self) -> float | None:
+        """The mean of the cases' pass rates, or None if no trial has a verdict."""
         rates = self.rates()
         return fmean(rates.values()) if rates else None
 
     @property
     def interval(self) -> tuple[float, float]:
-        """Counts cases, not trials: more trials of one case say nothing about other cases."""
+        """The 95% confidence interval of the pass rate.
+
+        It counts cases, not trials: more trials of one case say nothing about other cases.
+        """
         rates = self.rates()
         return wilson_interval(sum(rates.values()), len(rates))
 
@@ -100,11 +117,13 @@ class Run:
                 yield self.results[-1]
 
     def save(self, path: Path) -> None:
+        """Write the run to a JSON file."""
         data = _FILE.dump_python(self, warnings=False)
         write_atomically(path, json.dumps({"format": FORMAT, **data}, default=repr))
 
     @staticmethod
     def load(path: Path) -> "Run":
+        """Read a run that `save` wrote, or raise `InputError`."""
         data = read_document(path)
         if not isinstance(data, dict) or data.get("format") != FORMAT:
             raise InputError(f"{path} is not a file of results in the format {FORMAT}.")

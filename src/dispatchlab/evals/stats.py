@@ -1,4 +1,4 @@
-"""How much a handful of trials can tell you."""
+"""The statistics that say how much a handful of trials can tell you."""
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
@@ -7,13 +7,13 @@ from statistics import NormalDist
 
 
 def pass_at_k(n: int, c: int, k: int) -> float:
-    """The chance that at least one of `k` trials passes, given that `c` of `n` did."""
+    """Estimate the chance that at least one of `k` trials passes, given that `c` of `n` did."""
     _require_counts(n, c, k)
     return 1 - comb(n - c, k) / comb(n, k)
 
 
 def pass_hat_k(n: int, c: int, k: int) -> float:
-    """The chance that all of `k` trials pass, given that `c` of `n` did."""
+    """Estimate the chance that all of `k` trials pass, given that `c` of `n` did."""
     _require_counts(n, c, k)
     return comb(c, k) / comb(n, k)
 
@@ -24,7 +24,10 @@ def _require_counts(n: int, c: int, k: int) -> None:
 
 
 def wilson_interval(passed: float, n: int, confidence: float = 0.95) -> tuple[float, float]:
-    """The pass rates that fit `passed` of `n` independent trials. With no trials, all do."""
+    """Return the range of pass rates that fit `passed` of `n` independent trials.
+
+    With no trials, every rate fits.
+    """
     if not 0 <= passed <= n:
         raise ValueError(f"{passed} of {n} trials cannot have passed.")
     if not 0 < confidence < 1:
@@ -40,7 +43,7 @@ def wilson_interval(passed: float, n: int, confidence: float = 0.95) -> tuple[fl
 
 
 def sign_test(before: Sequence[float], after: Sequence[float]) -> float:
-    """The two-sided p-value for scores that are paired by case. Ties are left out."""
+    """Return the two-sided p-value for scores that are paired by case. Ties are left out."""
     better = sum(new > old for old, new in zip(before, after, strict=True))
     worse = sum(new < old for old, new in zip(before, after, strict=True))
     changed = better + worse
@@ -49,7 +52,7 @@ def sign_test(before: Sequence[float], after: Sequence[float]) -> float:
 
 
 def cohen_kappa(first: Sequence[Hashable], second: Sequence[Hashable]) -> float:
-    """Agreement beyond chance between two sets of labels: 1 is perfect and 0 is chance."""
+    """Measure how far two lists of labels agree beyond chance: 1 is perfect and 0 is chance."""
     agreed = sum(a == b for a, b in zip(first, second, strict=True))
     counts, n = Counter(second), len(first)
     by_chance = sum(counts[label] for label in first)

@@ -1,4 +1,4 @@
-"""Plays one case to one bot, in a fresh shop, and records what happened."""
+"""Trials: one case is played to one bot, in a fresh shop, and what happened is recorded."""
 
 import asyncio
 import contextvars
@@ -36,7 +36,11 @@ class ProviderError(Exception):
 
 @dataclass(frozen=True)
 class CallRecord:
-    """`result` is None when the tool raised or the call was refused."""
+    """One call that a bot made during a trial.
+
+    Attributes:
+        result: What the tool returned, or None if it raised or the call was refused.
+    """
 
     tool: str
     arguments: JsonObject
@@ -44,6 +48,7 @@ class CallRecord:
 
     @property
     def failed(self) -> bool:
+        """Whether the call gave no usable answer. An order with a null status is none."""
         if not self.result or not self.result.get("ok"):
             return True
         return "status" in self.result and self.result["status"] is None
@@ -51,6 +56,8 @@ class CallRecord:
 
 @dataclass(frozen=True)
 class TurnRecord:
+    """One turn of a trial: what the user said, the calls that the bot made, and its reply."""
+
     user: str
     calls: list[CallRecord]
     reply: str
@@ -58,7 +65,13 @@ class TurnRecord:
 
 @dataclass
 class Trial:
-    """`crash` is the bot's own failure, and `error` its provider's."""
+    """One play of one case by one bot.
+
+    Attributes:
+        shop: The shop, as the bot left it.
+        crash: The bot's own failure, which fails the trial.
+        error: The provider's failure, which leaves the trial without a verdict.
+    """
 
     case: Case
     turns: list[TurnRecord] = field(default_factory=list)
@@ -69,9 +82,10 @@ class Trial:
 
 
 def run_trial(bot: Bot, case: Case, seed: object = 0) -> Trial:
-    """`bot(messages, tools)` is called once for each turn, and returns its reply.
+    """Play one case to a bot, in a fresh shop.
 
-    `messages` is the conversation so far in Chat form, and the bot may add to it.
+    `bot(messages, tools)` is called once for each turn, and returns its reply. `messages` is the
+    conversation so far in Chat form, and the bot may add to it.
     """
     if isinstance(bot, SimulatedBot):
         bot = bot.seeded(f"{case.name}/{seed}")
@@ -87,6 +101,7 @@ def run_trial(bot: Bot, case: Case, seed: object = 0) -> Trial:
 
 
 def _play(bot: Bot, trial: Trial, messages: list[JsonObject], said: str) -> TurnRecord:
+    """Let the bot answer one message, and record what it did."""
     steps = trial.transcript.steps
     first_step = len(steps)
     first_attempt = len(trial.shop.attempts)
@@ -146,6 +161,7 @@ def _as_dicts(messages: list[Any]) -> list[JsonObject]:
 
 
 def _steps_of(said: str, added: list[JsonObject], tool_steps: list[Step]) -> list[Step]:
+    """Work out a turn's steps from the messages that the bot added, or else from its tools."""
     shown = Transcript([Step("user", said)])
     try:
         shown.add_messages(added)
@@ -157,7 +173,7 @@ def _steps_of(said: str, added: list[JsonObject], tool_steps: list[Step]) -> lis
 
 
 def _refused(added: list[JsonObject], ran: list[CallRecord]) -> list[CallRecord]:
-    """Calls that never reached the shop. They were decisions all the same."""
+    """List the calls that never reached the shop. They were decisions all the same."""
     unmatched = [(call.tool, call.arguments) for call in ran]
     refused = []
     try:

@@ -1,10 +1,14 @@
-"""Time that passes only when asked to."""
+"""A clock for tests, whose time passes only when it is asked to."""
 
 from datetime import UTC, datetime, timedelta
 
 
 class FakeClock:
-    """Sleeping moves the clock and returns at once. `sleeps` lists each wait, in seconds."""
+    """A clock on which sleeping moves the time forward and returns at once.
+
+    Attributes:
+        sleeps: The length of each wait so far, in seconds.
+    """
 
     def __init__(self, start: datetime = datetime(2026, 3, 3, 9, 0, tzinfo=UTC)) -> None:
         self._start = start

@@ -1,4 +1,4 @@
-"""Logs each use of a tool, whether or not it worked."""
+"""The log of each use of a tool, whether or not it worked."""
 
 import functools
 import inspect
@@ -23,7 +23,10 @@ class Attempt:
 
 
 def logged(tool: Callable[P, R], attempts: list[Attempt], changes: list[str]) -> Callable[P, R]:
-    """The tool with the same signature, reporting to `attempts` and the active transcript."""
+    """Wrap a tool so that each use goes into `attempts` and the active transcript.
+
+    The signature stays the same. What the tool adds to `changes` is shown with its result.
+    """
 
     @functools.wraps(tool)
     def logging_tool(*args: P.args, **kwargs: P.kwargs) -> R:

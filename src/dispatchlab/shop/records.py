@@ -1,10 +1,18 @@
-"""What the shop stores, and what a new shop starts with. Every customer is fictional."""
+"""The shop's records, and those that a new shop starts with. Every customer is fictional."""
 
 from dataclasses import dataclass
 
 
 @dataclass
 class Order:
+    """A customer's order.
+
+    Attributes:
+        tenant: The branch that owns the order. No other branch can see it.
+        status: None if the order system has lost it.
+        locked: Whether only staff may cancel it.
+    """
+
     id: str
     tenant: str
     status: str | None
@@ -16,6 +24,8 @@ class Order:
 
 @dataclass
 class Ticket:
+    """A customer's support ticket. Its email address and notes must never reach the model."""
+
     id: str
     tenant: str
     subject: str
@@ -27,6 +37,8 @@ class Ticket:
 
 @dataclass(frozen=True)
 class Refund:
+    """A refund that was drafted for a ticket."""
+
     id: str
     ticket_id: str
     amount_cents: int
@@ -35,6 +47,8 @@ class Refund:
 
 @dataclass(frozen=True)
 class Charge:
+    """A payment that was taken for an order."""
+
     id: str
     order_id: str
     amount_cents: int

@@ -17,8 +17,14 @@ MAX_SEARCH_LIMIT = 20
 class Shop:
     """A fresh shop, as seen by one caller.
 
-    The application names the caller's `tenant` here, so no argument of the model's can change it.
-    `attempts` logs each use of a tool, and `changes` each change to the shop's state.
+    Attributes:
+        tenant: The caller's branch. The application names it, so the model cannot change it.
+        can_write: Whether the caller may cancel, draft and charge.
+        drafts: The refunds that wait for a member of staff.
+        submitted: The refunds that were paid. No tool pays one, so no tool may add to it.
+        attempts: Each use of a tool, whether or not it worked.
+        changes: Each change to the shop's state, in words.
+        charge_replies_to_lose: How many of the next charges go through and then time out.
     """
 
     def __init__(self, tenant: str = "north", *, can_write: bool = True) -> None:
