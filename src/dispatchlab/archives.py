@@ -1,4 +1,4 @@
-"""Opens zip files from strangers. Nothing is unpacked until the whole listing has passed."""
+"""A safe reader for zip files from strangers. Nothing is unpacked until the listing has passed."""
 
 import stat
 import unicodedata
@@ -13,7 +13,11 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, Valu
 
 
 class Archive:
-    """`files` maps each safe, relative path to its size."""
+    """An open zip file whose listing is within the limits and has no unsafe path or link.
+
+    Attributes:
+        files: The unpacked size of each file, by its relative path.
+    """
 
     def __init__(self, source: Path | IO[bytes], name: str, max_files: int, max_bytes: int) -> None:
         self._name = name
@@ -33,6 +37,7 @@ class Archive:
         self.files = {path: member.file_size for path, member in self._members.items()}
 
     def read(self, path: PurePosixPath) -> bytes:
+        """Unpack one of `files`, or raise `InputError` if it is damaged."""
         try:
             with self._zip.open(self._members[path]) as member:
                 return member.read(self.files[path] + 1)
@@ -50,7 +55,7 @@ class Archive:
 
 
 def _decoded(member: zipfile.ZipInfo) -> str:
-    """macOS writes names in UTF-8 without the flag that says so."""
+    """Decode a member's name. macOS writes names in UTF-8 without the flag that says so."""
     try:
         is_flagged = member.flag_bits & 0x800
         return member.filename if is_flagged else member.filename.encode("cp437").decode()

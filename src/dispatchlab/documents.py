@@ -1,4 +1,4 @@
-"""Reads and writes the files that users keep: fixtures, cases, recordings and transcripts."""
+"""Reading and writing of the files that users keep: fixtures, cases, recordings, transcripts."""
 
 import json
 import os
@@ -16,7 +16,7 @@ MAX_VALUES = 2_000_000
 
 
 def read_document(path: Path) -> Any:
-    """The data in a YAML file (`.yaml`, `.yml`) or a JSON file (any other name)."""
+    """Read the data in a YAML file (`.yaml`, `.yml`) or a JSON file (any other name)."""
     is_yaml = path.suffix.lower() in (".yaml", ".yml")
     kind = "YAML" if is_yaml else "JSON"
     limit = MAX_YAML_BYTES if is_yaml else MAX_JSON_BYTES
@@ -37,7 +37,7 @@ def read_document(path: Path) -> Any:
 
 
 def refuse_huge(data: Any) -> None:
-    """Raise `ValueError` past the limits. YAML aliases count each time that they are used."""
+    """Raise `ValueError` if data is too deep or too large. A YAML alias counts at each use."""
     level, values = [data], 0
     for _ in range(MAX_DEPTH + 1):
         level = [node for node in level if isinstance(node, dict | list)]
@@ -51,7 +51,7 @@ def refuse_huge(data: Any) -> None:
 
 
 def explain(problem: Any) -> str:
-    """One of pydantic's errors, as `field: what is wrong`."""
+    """Describe one of pydantic's errors as `field: what is wrong`."""
     plain = {"extra_forbidden": "unknown key", "missing": "this key is required"}
     what = plain.get(problem["type"], problem["msg"].removeprefix("Value error, "))
     if problem["type"] == "model_type":
@@ -60,6 +60,7 @@ def explain(problem: Any) -> str:
 
 
 def field_path(parts: Sequence[object]) -> str:
+    """Join keys and indexes into a path such as `turns[0].user`."""
     return "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in parts).removeprefix(".")
 
 

@@ -1,4 +1,7 @@
-"""Fixtures for any project that installs Dispatch Lab. Nothing heavy loads until one is used."""
+"""The pytest fixtures for any project that installs Dispatch Lab.
+
+Nothing that is slow to import loads until a fixture is used.
+"""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any

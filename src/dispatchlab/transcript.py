@@ -32,7 +32,13 @@ class ToolCall:
 
 @dataclass(frozen=True)
 class Reply:
-    """One turn of the model. With no `finish_reason`, it is the one that fits the calls."""
+    """One turn of the model: its words, its calls, or both.
+
+    Attributes:
+        finish_reason: Why the model stopped. Leave it out for the reason that fits the calls.
+        input_tokens: The size of the request, if it is known.
+        output_tokens: The size of this reply, if it is known.
+    """
 
     text: str = ""
     calls: Sequence[ToolCall] = ()
@@ -47,12 +53,22 @@ class Reply:
 
     @property
     def finish(self) -> FinishReason:
+        """The stated `finish_reason`, or else the one that fits the calls."""
         return self.finish_reason or ("tool_calls" if self.calls else "stop")
 
 
 @dataclass(frozen=True)
 class Step:
-    """One arrow of a sequence diagram."""
+    """One event of a conversation, which is drawn as one arrow of a sequence diagram.
+
+    Attributes:
+        text: The arrow's label.
+        data: The JSON behind the step, such as a request's body.
+        call_ids: The ids of the calls that the step makes, runs or answers.
+        new_messages: For a request, the messages that the previous one did not have.
+        changes: What a tool changed, in words.
+        offending: For a rejected request, the message that broke the rule.
+    """
 
     kind: StepKind
     text: str
@@ -66,6 +82,8 @@ class Step:
 
 @dataclass
 class Transcript:
+    """The steps of one conversation, in the order in which they happened."""
+
     steps: list[Step] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -89,6 +107,7 @@ class Transcript:
             self._seen = as_chat
 
     def add_reply(self, reply: Reply, data: Any = None) -> None:
+        """Add a step for a reply's words, and one for each of its calls."""
         cut = " (cut off)" if reply.finish == "length" else ""
         if reply.text or not reply.calls:
             self.add(Step("text", (reply.text or "(no text)") + cut, data))
@@ -149,7 +168,7 @@ class Transcript:
             _recording.reset(token)
 
     def to_dict(self) -> JsonObject:
-        """The form that `dispatchlab view` reads, once saved as JSON."""
+        """Return the form that `dispatchlab view` reads, once it is saved as JSON."""
         return {"format": FORMAT, "steps": [asdict(step) for step in self.steps]}
 
 
@@ -157,7 +176,7 @@ _recording: ContextVar[Transcript | None] = ContextVar("recording", default=None
 
 
 def active_transcript() -> Transcript:
-    """The transcript that is recording, or a throwaway one when none is, or when it is full."""
+    """Return the transcript that is recording, or a throwaway one if none is or it is full."""
     transcript = _recording.get()
     if transcript is None or len(transcript.steps) >= MAX_RECORDED_STEPS:
         return Transcript()
@@ -165,18 +184,19 @@ def active_transcript() -> Transcript:
 
 
 def is_recording() -> bool:
+    """Say whether a step that is added to the active transcript will be kept."""
     return _recording.get() is active_transcript()
 
 
 def text_of(content: object) -> str:
-    """The text of a message's content, which is a string, a list of parts or absent."""
+    """Return the text of a message's content, which is a string, a list of parts or absent."""
     if isinstance(content, list):
         return "".join(text_of(part.get("text")) for part in content if isinstance(part, dict))
     return content if isinstance(content, str) else ""
 
 
 def calls_in(message: JsonObject) -> list[ToolCall]:
-    """The function calls of an assistant message in Chat form."""
+    """List the function calls of an assistant message in Chat form."""
     return [
         ToolCall(call["id"], call["function"]["name"], call["function"]["arguments"])
         for call in message.get("tool_calls") or ()
@@ -185,7 +205,7 @@ def calls_in(message: JsonObject) -> list[ToolCall]:
 
 
 def chat_message(reply: Reply) -> JsonObject:
-    """A reply as an assistant message in Chat form."""
+    """Write a reply as an assistant message in Chat form."""
     if not reply.calls:
         return {"role": "assistant", "content": reply.text}
     calls = [
@@ -196,7 +216,7 @@ def chat_message(reply: Reply) -> JsonObject:
 
 
 def snapshot(value: object) -> Any:
-    """A JSON copy of any value, which later changes to the value cannot reach."""
+    """Make a JSON copy of any value, which later changes to the value cannot reach."""
     try:
         return json.loads(json.dumps(value, default=repr))
     except (TypeError, ValueError, RecursionError):
@@ -204,6 +224,7 @@ def snapshot(value: object) -> Any:
 
 
 def parse_or_none(text: str) -> Any:
+    """Parse JSON text, or return None if it is not valid."""
     try:
         return json.loads(text)
     except (ValueError, RecursionError):
@@ -211,7 +232,7 @@ def parse_or_none(text: str) -> Any:
 
 
 def parse_strictly(text: str | bytes) -> Any:
-    """Python reads `NaN` and `Infinity`, which JSON does not have."""
+    """Parse JSON text, and refuse the `NaN` and `Infinity` that Python would otherwise read."""
 
     def refuse(word: str) -> NoReturn:
         raise ValueError(f"{word} is not a JSON value")

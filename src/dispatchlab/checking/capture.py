@@ -1,4 +1,4 @@
-"""Keeps an answer's output, and its requests to the outside, away from the notebook.
+"""A screen that keeps an answer's output, and its requests for input, away from the notebook.
 
 nbgrader gives no marks for a cell that writes to stderr, and takes a cell's result as its score.
 """
@@ -15,6 +15,8 @@ _ABSENT = object()
 
 
 class Captured:
+    """The start of what an answer wrote to stdout and stderr."""
+
     def __init__(self) -> None:
         self.text = ""
 
@@ -24,13 +26,14 @@ class Captured:
 
 
 def ipython() -> Any:
-    """The running IPython shell, or None."""
+    """Return the running IPython shell, or None."""
     module = sys.modules.get("IPython")
     return module.get_ipython() if module else None
 
 
 @contextlib.contextmanager
 def replaced(owner: object, name: str, value: object) -> Iterator[None]:
+    """Set an attribute while the block runs, and then put back what was there."""
     before = vars(owner).get(name, _ABSENT)
     setattr(owner, name, value)
     try:
@@ -44,6 +47,7 @@ def replaced(owner: object, name: str, value: object) -> Iterator[None]:
 
 @contextlib.contextmanager
 def captured() -> Iterator[Captured]:
+    """Collect all output while the block runs, and turn off `input`, `breakpoint` and displays."""
     output = Captured()
     with contextlib.ExitStack() as stack:
         for name, descriptor in (("stdout", 1), ("stderr", 2)):
@@ -63,7 +67,7 @@ def captured() -> Iterator[Captured]:
 
 @contextlib.contextmanager
 def _silenced(descriptor: int, stream: Any) -> Iterator[None]:
-    """Also silences what bypasses Python's streams, such as a subprocess."""
+    """Discard what is written straight to a file descriptor, as by a subprocess."""
     if stream is None:
         yield
         return

@@ -1,4 +1,4 @@
-"""Notices an answer that hands its job to the course's own version of the same exercise."""
+"""A tripwire for an answer that hands its job to the course's version of the same exercise."""
 
 import contextlib
 import inspect
@@ -12,10 +12,14 @@ _tripped: ContextVar[list[bool]] = ContextVar("tripped")
 
 
 class Delegated(BaseException):
-    """Not an `Exception`, so that an answer's own error handling does not hide it."""
+    """The exception that a forbidden function raises when it is called.
+
+    It is not an `Exception`, so that an answer's own error handling does not hide it.
+    """
 
 
 def trip() -> NoReturn:
+    """Note that a forbidden function was called, and raise `Delegated`."""
     _tripped.get([]).append(True)
     raise Delegated
 
@@ -35,7 +39,11 @@ async def _async_tripwire(*args: object, **kwargs: object) -> None:
 
 @contextlib.contextmanager
 def forbidden(functions: Sequence[Any]) -> Iterator[list[bool]]:
-    """Swaps each function's code, which catches a call however the function was imported."""
+    """Make each function raise `Delegated` while the block runs.
+
+    The list that it gives is empty until one of them is called. Each function's code is swapped,
+    which catches a call however the function was imported.
+    """
     originals = [code_of(function) for function in functions]
     tripped: list[bool] = []
     token = _tripped.set(tripped)

@@ -13,7 +13,10 @@ E = TypeVar("E", bound=BaseException)
 
 
 class RuleBroken(BaseException):
-    """Not an `Exception`, so that it escapes from a tool or a fake that the answer calls."""
+    """The exception that ends a rule which the answer broke, with the message for the learner.
+
+    It is not an `Exception`, so that it escapes from a tool or a fake that the answer calls.
+    """
 
 
 def require(condition: object, message: str) -> None:
@@ -23,7 +26,10 @@ def require(condition: object, message: str) -> None:
 
 
 def same(got: object, expected: object) -> bool:
-    """Equal by type and value, all the way down. The `==` of `got` is never asked."""
+    """Say whether two values are equal by type and value, all the way down.
+
+    The `==` of `got` is never asked, so an object that claims to equal everything fails.
+    """
     if isinstance(expected, dict):
         return (
             isinstance(got, dict)
@@ -50,6 +56,8 @@ def same(got: object, expected: object) -> bool:
 
 
 class _Brief(reprlib.Repr):
+    """A `repr` that is short enough for a message."""
+
     def repr_function(self, function: Any, level: int) -> str:
         return f"<function {function.__name__}>"
 
@@ -72,30 +80,35 @@ _brief.maxdict = _brief.maxlist = _brief.maxtuple = 8
 
 
 def show(value: object) -> str:
-    """A short `repr`, for a message."""
+    """Return a short `repr` of a value, for a message."""
     return _brief.repr(value)
 
 
 def word(rng: random.Random) -> str:
-    """A made-up word of eight letters, which no answer can have memorised."""
+    """Make up a word of eight letters, which no answer can have memorised."""
     return "".join(rng.choice("bdfgklmnprstvz") + rng.choice("aeiou") for _ in range(4))
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """What one call of the answer did. `given` describes the call, to open a message."""
+    """The result of one call of the answer: the value that it returned, or its exception.
+
+    Attributes:
+        given: A sentence that describes the call. Each message opens with it.
+    """
 
     given: str
     value: Any = None
     error: Exception | None = None
 
     def returned(self, advice: str = "") -> Any:
-        """The value. Breaks the rule if the call raised."""
+        """Return the call's value, or break the rule if the call raised."""
         if self.error is not None:
             raise RuleBroken(f"{self.given}\nIt raised {describe_error(self.error)}\n{advice}")
         return self.value
 
     def equals(self, expected: object, advice: str = "") -> None:
+        """Break the rule unless the call returned the `same` as `expected`."""
         require(
             same(self.returned(advice), expected),
             f"{self.given}\nIt returned {show(self.value)}, and should return {show(expected)}."
@@ -103,7 +116,7 @@ class Outcome:
         )
 
     def raised(self, kind: type[E], advice: str = "") -> E:
-        """The exception. Breaks the rule unless the call raised this kind."""
+        """Return the call's exception, or break the rule unless the call raised this kind."""
         if isinstance(self.error, kind):
             return self.error
         if self.error is None:
@@ -113,7 +126,7 @@ class Outcome:
         raise RuleBroken(f"{self.given}\nIt should raise {kind.__name__}, but it {did}\n{advice}")
 
     async def awaited(self) -> "Outcome":
-        """For an `async` answer: `outcome = await attempt(...).awaited()`."""
+        """Await what an `async` answer returned: `outcome = await attempt(...).awaited()`."""
         pending = self.returned()
         require(isinstance(pending, Awaitable), f"{self.given}\nIt should be an async function.")
         try:

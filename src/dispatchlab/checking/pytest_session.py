@@ -1,4 +1,4 @@
-"""Runs a class of tests against many versions of one function, in a single pytest session.
+"""The pytest session that runs a class of tests against many versions of one function.
 
 Starting pytest takes longer than most suites, so the session is kept for the next check.
 """
@@ -36,7 +36,13 @@ _serials = itertools.count()
 
 @dataclass
 class Results:
-    """For each test and version number, why it failed, or None if it passed."""
+    """The record of how a class of tests did on each version of the code.
+
+    Attributes:
+        outcomes: By test and then by version number, why the test failed, or None if it passed.
+        problem: Why the tests could not be collected or did not finish.
+        starters: The tests that still hold the starter's `raise NotImplementedError()`.
+    """
 
     outcomes: dict[str, dict[int, str | None]] = field(default_factory=dict)
     problem: str | None = None
@@ -47,6 +53,7 @@ class Results:
         return bool(self.outcomes) and self.starters == set(self.outcomes)
 
     def failures(self, version: int) -> dict[str, str]:
+        """Return the reason for each test that failed on one version."""
         return {test: why for test, row in self.outcomes.items() if (why := row.get(version))}
 
 
@@ -58,6 +65,11 @@ def run_session(
     results: Results,
     thorough: bool,
 ) -> None:
+    """Run the tests on each version, in the given `order`, and fill in `results`.
+
+    The tests get the version as the fixture named by `subject`. Unless `thorough`, the run of a
+    version ends at its first failure.
+    """
     runner = _idle.pop() if _idle else _Runner()
     runner.results = results
     items = runner.collect(_module(tests, subject))
@@ -69,7 +81,7 @@ def run_session(
 
 
 def _stand_in(name: str) -> Callable[..., Any]:
-    """A function whose name and source are the same for every version."""
+    """Wrap the current version in a function whose name and source are the same for all."""
 
     def subject(*args: Any, **kwargs: Any) -> Any:
         return _current[0](*args, **kwargs)
@@ -80,7 +92,7 @@ def _stand_in(name: str) -> Callable[..., Any]:
 
 
 def _module(tests: type, subject: str) -> ModuleType:
-    """The class, with the fixtures that stand beside it in the notebook."""
+    """Make a module of the class and the fixtures that stand beside it in the notebook."""
 
     @pytest.fixture(name=subject, scope="class")
     def version_under_test() -> Callable[..., Any]:
@@ -120,7 +132,7 @@ class _Runner:
         return list(self._session.genitems(root))
 
     def run(self, items: list[pytest.Item], version: int, *, stop_at_a_failure: bool) -> None:
-        """The whole suite on one version. No fixture outlives it."""
+        """Run the whole suite on one version. No fixture outlives the run."""
         self._version = version
         for item, following in zip(items, [*items[1:], None], strict=False):
             forget_instance(item)

@@ -21,7 +21,14 @@ PASS_ON_CORRECT_TITLE = "Your tests pass on correct code"
 
 @dataclass(frozen=True)
 class Bug:
-    """A broken `version`. `title` is the promise that it breaks, as the lesson states it."""
+    """A version of the code with one seeded mistake, which the learner's tests should catch.
+
+    Attributes:
+        title: The promise that it breaks, as the lesson states it.
+        description: What it does wrong. The learner reads this if the bug survives.
+        version: The broken function.
+        part: The part of the exercise in which it counts, if the exercise has parts.
+    """
 
     name: str
     title: str
@@ -31,7 +38,10 @@ class Bug:
 
 
 def seeder(version: Callable[[str], Callable[..., Any]]) -> Callable[[str, str, str], Bug]:
-    """Makes a `Bug` from a name, a title and a description, where `version(name)` has the bug."""
+    """Return a function that makes a `Bug` from a name, a title and a description.
+
+    `version(name)` must return the code that has the bug of that name.
+    """
     return lambda name, title, description: Bug(name, title, description, version(name))
 
 
@@ -60,7 +70,10 @@ class SuiteExercise:
         return {bug.part for bug in self.bugs}
 
     def run(self, tests: Any, bugs: Sequence[Bug], seed: str, *, thorough: bool) -> "Results":
-        """The correct versions are numbered first. Unless `thorough`, one catch is enough."""
+        """Run the tests on the correct versions and the bugs, which are numbered in that order.
+
+        Unless `thorough`, the run of a version ends at its first failure.
+        """
         from dispatchlab.checking.pytest_session import Results, run_session
 
         versions = [*self.correct, *(bug.version for bug in bugs)]
@@ -84,6 +97,7 @@ class SuiteExercise:
         return results
 
     def grade(self, answer: Any, seed: str, part: str | None = None) -> Report:
+        """Report whether the tests pass on correct code, and which bugs they let through."""
         bugs = [bug for bug in self.bugs if part in (None, bug.part)]
         results = self.run(answer, bugs, seed, thorough=False)
         total = 1 + len({bug.title for bug in bugs})
@@ -98,6 +112,7 @@ class SuiteExercise:
         return Report(self.id, part, total, total - len(survivors), list(survivors.values()))
 
     def problem_on_correct_code(self, results: "Results") -> str | None:
+        """Say why the tests did not all pass on the correct versions, or return None."""
         if results.problem:
             return results.problem
         if not results.outcomes:

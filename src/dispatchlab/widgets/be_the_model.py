@@ -1,4 +1,4 @@
-"""The learner writes the call, and their own dispatcher answers it."""
+"""The widget in which the learner writes the call, and their own dispatcher answers it."""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -12,6 +12,11 @@ OTHER = "another name…"
 
 
 class BeTheModel(View):
+    """A form for a tool's name and arguments, with a stepper that shows what the call did.
+
+    `send(name, arguments)` makes a call. The form starts with `name` and `arguments` in it.
+    """
+
     def __init__(
         self,
         send: Callable[[str, str], Transcript],

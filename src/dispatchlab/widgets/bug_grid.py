@@ -1,4 +1,4 @@
-"""A learner's tests against the seeded bugs."""
+"""The widget that shows a learner's tests against the seeded bugs."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -28,6 +28,12 @@ class Row:
 
 @dataclass(repr=False)
 class BugGrid(View):
+    """A table with a column for each test and a row for each version of the code.
+
+    Attributes:
+        note: A remark for the learner. With no rows, it is all that is shown.
+    """
+
     tests: Sequence[str]
     rows: Sequence[Row]
     note: str = ""

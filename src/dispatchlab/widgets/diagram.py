@@ -1,4 +1,4 @@
-"""Where each step of a transcript goes in a sequence diagram."""
+"""The layout of a sequence diagram: where each step of a transcript goes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -35,6 +35,14 @@ class Tag:
 
 @dataclass(frozen=True)
 class Arrow:
+    """One step of a transcript, placed in the diagram.
+
+    Attributes:
+        number: Its position, counted from 1.
+        start: The index in `LANES` of the lane that it leaves.
+        end: The index of the lane that it reaches.
+    """
+
     number: int
     step: Step
     start: int
@@ -55,6 +63,7 @@ class Arrow:
 
 
 def arrows(steps: Sequence[Step]) -> list[Arrow]:
+    """Lay out the steps as arrows, and give each call and its result the same tag."""
     tags: dict[str, Tag] = {}
     calls, drawn = 0, []
     for number, step in enumerate(steps, start=1):

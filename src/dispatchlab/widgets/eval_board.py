@@ -1,4 +1,4 @@
-"""Cases by checks, with versions of a bot side by side."""
+"""The widget that shows cases by checks, with versions of a bot side by side."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -54,7 +54,10 @@ def _cell(run: str, position: str, check: str, results: list[Result]) -> Cell:
 
 
 class EvalBoard(View):
-    """With two runs or more, the first is the baseline."""
+    """A table of how each run did on each check of each case, with a verdict on its release.
+
+    With two runs or more, the first is the baseline.
+    """
 
     def __init__(self, runs: Sequence[Run], min_pass_rate: float = MIN_PASS_RATE) -> None:
         self._runs = runs
@@ -100,7 +103,7 @@ class EvalBoard(View):
         return self._render("summary") + self._render("table")
 
     def page(self) -> str:
-        """A whole HTML page, in which each cell opens its conversation."""
+        """Render a whole HTML page, in which each cell opens its conversation."""
         cells = {c.anchor: c for row in self._rows.values() for c in row if c.example}
         shown = [(cell, arrows(cell.example.steps)) for cell in cells.values() if cell.example]
         return self._render("page", "eval_page.html", title="Eval board", conversations=shown)

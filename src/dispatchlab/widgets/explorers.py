@@ -52,13 +52,22 @@ class FlawSwitches(View):
 
 @dataclass(frozen=True)
 class Measurement:
-    """For the old bot and the new: the true pass rate, the measured one, and its interval."""
+    """One simulated eval of an old bot and a new one.
+
+    Attributes:
+        bots: By name, each bot's true pass rate, its measured one, and the interval of that.
+    """
 
     bots: Mapping[str, tuple[float, float, tuple[float, float]]]
     comparison: Comparison
 
 
 class VerdictExplorer(View):
+    """A pair of sliders that shows how many cases and trials it takes to tell two bots apart.
+
+    `measure(cases, trials, draw)` simulates an eval. Each `draw` is another sample of cases.
+    """
+
     MOST_CASES = 200
     MOST_TRIALS = 10
 

@@ -16,6 +16,8 @@ NOT_KEPT = (
 
 
 class HandIn(View):
+    """A form that makes a bundle of the learner's work to download, or restores an uploaded one."""
+
     def __init__(
         self,
         export: Callable[[str], Path],

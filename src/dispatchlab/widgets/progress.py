@@ -1,4 +1,4 @@
-"""Each exercise's state, and the way to the next one."""
+"""The widget that shows each exercise's state, and the way to the next one."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,6 +11,8 @@ _MARKS = {"right": "✓", "wrong": "✗", "not attempted": "○", "written": "�
 
 @dataclass(frozen=True)
 class ExerciseProgress:
+    """The state of one exercise, with a link to its place in the notebook."""
+
     id: str
     status: str
     link: str
@@ -26,12 +28,20 @@ class ExerciseProgress:
 
 @dataclass(frozen=True)
 class LessonProgress:
+    """The state of one lesson's exercises.
+
+    Attributes:
+        problem: Why the lesson could not be checked, if it could not.
+    """
+
     name: str
     exercises: Sequence[ExerciseProgress]
     problem: str = ""
 
 
 class Progress(View):
+    """A list of all lessons and their exercises, which points to the first that is not done."""
+
     def __init__(self, lessons: Sequence[LessonProgress]) -> None:
         self.lessons = lessons
         everything = [exercise for lesson in lessons for exercise in lesson.exercises]

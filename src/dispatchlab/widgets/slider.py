@@ -7,6 +7,8 @@ import traitlets
 
 
 class Slider(anywidget.AnyWidget):
+    """A slider over the whole numbers from 1 to `last`. With `can_play`, it has a Play button."""
+
     _esm = (Path(__file__).parent / "templates" / "slider.js").read_text(encoding="utf-8")
 
     label = traitlets.Unicode().tag(sync=True)

@@ -1,4 +1,4 @@
-"""A conversation as a sequence diagram, one step at a time."""
+"""The widget that shows a conversation as a sequence diagram, one step at a time."""
 
 from typing import Any
 
@@ -12,7 +12,10 @@ STATIC_ROWS = 60
 
 
 class Stepper(View):
-    """`if_empty` is shown when the transcript has no steps."""
+    """A sequence diagram of a transcript, with controls to walk through its steps.
+
+    `if_empty` is shown when the transcript has no steps.
+    """
 
     def __init__(self, transcript: Transcript, if_empty: str = "Nothing happened.") -> None:
         self.transcript = transcript
@@ -28,11 +31,11 @@ class Stepper(View):
         return render("stepper_static.html", arrows=self._arrows[-STATIC_ROWS:])
 
     def page(self, title: str) -> str:
-        """A whole HTML page that steps through the conversation with no kernel and no network."""
+        """Render a whole HTML page, which steps through with no kernel and no network."""
         return render("stepper_page.html", title=title, arrows=self._arrows)
 
     def frame(self, number: int) -> str:
-        """The diagram around one step, counted from 1, with that step's details."""
+        """Render the diagram around one step, counted from 1, with that step's details."""
         first = max(0, min(number - 1 - ROWS // 2, len(self._arrows) - ROWS))
         return render(
             "stepper_frame.html",

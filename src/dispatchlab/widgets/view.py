@@ -1,4 +1,4 @@
-"""What all widgets share."""
+"""The base class and the small parts that all widgets share."""
 
 import os
 from abc import ABC, abstractmethod
@@ -9,22 +9,23 @@ from dispatchlab.widgets.rendering import render, styles
 
 
 class View(ABC):
-    """Live where a kernel runs, and static HTML or plain text everywhere else."""
+    """A widget that is live where a kernel runs, and static HTML or plain text elsewhere."""
 
     @abstractmethod
     def text(self) -> str:
-        """The same on every run."""
+        """Return the plain form, which is the same on every run."""
 
     @abstractmethod
     def html(self) -> str:
-        """Readable with no kernel and no script."""
+        """Return the static form, which can be read with no kernel and no script."""
 
     def controls(self) -> list[Any]:
-        """The ipywidgets of the live form, if it has one."""
+        """Build the ipywidgets of the live form, if there is one."""
         return []
 
     @cached_property
     def widget(self) -> Any:
+        """The live form, or None if there is none."""
         import ipywidgets
 
         if not (controls := self.controls()):
