@@ -62,7 +62,9 @@ def main(arguments):
     # type: (list[str]) -> int
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("Dispatch Lab needs Python 3.11 or newer. This is " + sys.version.split()[0] + ".")
-    if not arguments or (arguments[0].startswith("-") and arguments[0] not in ("--help", "--version")):
+    if not arguments or (
+        arguments[0].startswith("-") and arguments[0] not in ("--help", "--version")
+    ):
         arguments.insert(0, "start")
     set_up("requirements-dev.txt" if arguments[0] == "test" else "requirements.txt")
     os.environ["PATH"] = os.path.dirname(PYTHON) + os.pathsep + os.environ.get("PATH", "")

@@ -31,7 +31,9 @@ def write_autograder(assignment: Assignment, out: Path) -> None:
     pins = (ROOT / "requirements.txt").read_text(encoding="utf-8").replace("-e .\n", "")
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("assignment.json", ASSIGNMENT.dump_json(_with_files_in(Path(), assignment)))
+        archive.writestr(
+            "assignment.json", ASSIGNMENT.dump_json(_with_files_in(Path(), assignment))
+        )
         archive.writestr("requirements.txt", pins)
         for script in ("setup.sh", "run_autograder"):
             entry = zipfile.ZipInfo(script)
@@ -71,7 +73,9 @@ def _with_files_in(folder: Path, assignment: Assignment) -> Assignment:
 def results_for(root: Path) -> JsonObject:
     """Grade the submission in a Gradescope container's `/autograder`."""
     described = root / "source" / "assignment.json"
-    assignment = _with_files_in(root / "source" / "files", ASSIGNMENT.validate_json(described.read_bytes()))
+    assignment = _with_files_in(
+        root / "source" / "files", ASSIGNMENT.validate_json(described.read_bytes())
+    )
     handouts = {name: notebook.handout for name, notebook in assignment.notebooks.items()}
     files = list_files(root / "submission")
     found = Intake(files, {assignment.name: handouts}, student="student").submissions()

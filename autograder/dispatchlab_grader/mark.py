@@ -10,7 +10,7 @@ from nbgrader.preprocessors import IgnorePattern, LimitOutput
 from nbgrader.utils import determine_grade
 
 from dispatchlab.lessons.assembly import Assembly, Piece
-from dispatchlab.lessons.cells import grade_id, metadata_of, role_of, source_of
+from dispatchlab.lessons.cells import grade_id, role_of, source_of
 from dispatchlab.running.execution import Execution, encodable
 from dispatchlab.running.kernel import Job
 from dispatchlab.running.receipts import has_passed, is_for_the_runner, receipts_of, tampering_in
@@ -60,13 +60,20 @@ def mark_notebook(
     answers = {piece.grade_id: piece.source for piece in assembly.pieces if piece.is_attempted}
     marked = MarkedNotebook(autograded, Result([], answers), list(_flags(assembly, execution)))
     exercises = _exercises_of(notebook)
-    errors = {piece.grade_id: _described(job.error) for piece, job in execution.jobs.items() if job.error}
-    for piece in sorted((p for p in cells if p.grade_id in exercises), key=lambda p: list(exercises).index(p.grade_id)):
+    errors = {
+        piece.grade_id: _described(job.error) for piece, job in execution.jobs.items() if job.error
+    }
+    for piece in sorted(
+        (p for p in cells if p.grade_id in exercises),
+        key=lambda p: list(exercises).index(p.grade_id),
+    ):
         most, exercise = cells[piece].metadata.nbgrader.points, exercises[piece.grade_id]
         is_attempted = exercise in answers or exercise == piece.grade_id and piece.kind != "written"
         mark = Mark(piece.grade_id, exercise, None, float(most), is_attempted)
         if piece.kind == "test":
-            _mark_test(mark, piece, cells[piece], execution.jobs.get(piece, Job("")), errors, marked)
+            _mark_test(
+                mark, piece, cells[piece], execution.jobs.get(piece, Job("")), errors, marked
+            )
         elif piece.kind == "written" and assembly.handout.is_plain:
             mark.score = determine_grade(cells[piece])[0]
         elif piece.kind == "written" and not piece.is_attempted:
@@ -146,7 +153,9 @@ def _mark_test(
         why = errors.get(mark.cell) or job.incident or "The check did not report a pass."
         mark.breaches = [{"title": "The check runs to its end", "message": why}]
     else:
-        mark.breaches = [{"title": f"The tests in {mark.cell} pass", "message": _why_not(piece, cell, job)}]
+        mark.breaches = [
+            {"title": f"The tests in {mark.cell} pass", "message": _why_not(piece, cell, job)}
+        ]
 
 
 def _why_not(piece: Piece, cell: Any, job: Job) -> str:
@@ -171,7 +180,9 @@ def _described(error: Any) -> str:
 def _flags(assembly: Assembly, execution: Execution) -> Iterator[str]:
     code = [piece.source for piece in assembly.learners_code]
     given = "\n".join(map(source_of, assembly.handout.cells))
-    if mentioned := {word for text in code for word in _SUSPICIOUS.findall(text) if word not in given}:
+    if mentioned := {
+        word for text in code for word in _SUSPICIOUS.findall(text) if word not in given
+    }:
         yield f"The student's code mentions {', '.join(sorted(mentioned))}."
     if execution.rescued:
         rescued = ", ".join(execution.rescued)

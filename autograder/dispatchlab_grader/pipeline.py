@@ -63,7 +63,11 @@ def grade_class(source: Path | None, course: Course, launcher: Launcher, options
         release_what_changed(course, gradebook)
         handouts = handouts_of(course)
         files = files or list_stored(course.config, list(handouts))
-        files = {path: file for path, file in files.items() if path.suffix.lower() == ".ipynb" or course.config.copies(path.name)}
+        files = {
+            path: file
+            for path, file in files.items()
+            if path.suffix.lower() == ".ipynb" or course.config.copies(path.name)
+        }
         intake = Intake(files, handouts, is_stored=source is None)
         excluded = course.config.directory.student_id_exclude.split(",")
         submissions = [each for each in intake.submissions() if each.student not in excluded]
@@ -71,14 +75,21 @@ def grade_class(source: Path | None, course: Course, launcher: Launcher, options
             raise InputError(f"{source} holds no notebook.")
         batch = _Batch(course, gradebook, launcher, options, source)
         graded = batch.grade(submissions)
-        _write_outputs(course, gradebook, batch.records, submissions, graded, intake.ignored, options)
+        _write_outputs(
+            course, gradebook, batch.records, submissions, graded, intake.ignored, options
+        )
 
 
 class _Batch:
     """The grading of one command's submissions."""
 
     def __init__(
-        self, course: Course, gradebook: Gradebook, launcher: Launcher, options: Options, source: Path | None
+        self,
+        course: Course,
+        gradebook: Gradebook,
+        launcher: Launcher,
+        options: Options,
+        source: Path | None,
     ) -> None:
         self._course = course
         self._gradebook = gradebook
@@ -120,15 +131,21 @@ class _Batch:
             return False
         if not submission.notebooks:
             return True
-        folder = self._course.config.folder_of("autograded", submission.assignment, submission.student)
+        folder = self._course.config.folder_of(
+            "autograded", submission.assignment, submission.student
+        )
         return all((folder / f"{name}.ipynb").exists() for name in submission.notebooks)
 
     def _fingerprint(self, submission: Submission) -> str:
-        setting = self._graders[submission.assignment].assignment.digest if submission.notebooks else ""
+        setting = (
+            self._graders[submission.assignment].assignment.digest if submission.notebooks else ""
+        )
         described = repr([submission.digest, submission.notes, setting])
         return hashlib.sha256(described.encode(errors="replace")).hexdigest()
 
-    async def _grade_all(self, submissions: Sequence[Submission], show: Callable[[int], None]) -> None:
+    async def _grade_all(
+        self, submissions: Sequence[Submission], show: Callable[[int], None]
+    ) -> None:
         waiting, finished = iter(submissions), 0
 
         async def work() -> None:
@@ -156,7 +173,9 @@ class _Batch:
         except Exception as error:
             # With no fingerprint, it is tried again on the next run.
             label = next(iter(submission.notebooks.values())).label
-            return Record(*key, "", "unreadable", [f"{label}: the grader failed on it, with {error!r:.300}."])
+            return Record(
+                *key, "", "unreadable", [f"{label}: the grader failed on it, with {error!r:.300}."]
+            )
         if not self._is_in_place:
             keep_as_submitted(self._course, submission)
         keep_as_autograded(self._course, submission, graded.autograded, graded.files)
@@ -166,7 +185,9 @@ class _Batch:
 
 
 def _warn_of_gaps(course: Course, assignments: Sequence[Assignment]) -> None:
-    warnings = [f"{name} in nbgrader_config.py is not followed." for name in course.config.not_followed()]
+    warnings = [
+        f"{name} in nbgrader_config.py is not followed." for name in course.config.not_followed()
+    ]
     if gaps := sandbox.gaps():
         warnings.append(f"on this machine a submission could {' and '.join(gaps)}.")
     for assignment in assignments:

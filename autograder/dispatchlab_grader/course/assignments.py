@@ -78,7 +78,9 @@ class Assignment:
         described = ASSIGNMENT.dump_json(self, exclude={"files", "editable_files"})
         parts = [code_digest(exercises), folder_digest(Path(__file__).parents[1])]
         parts += [f"{name} {file_digest(path)}" for name, path in self.files.items()]
-        return hashlib.sha256(described + repr([parts, list(self.editable_files)]).encode()).hexdigest()
+        return hashlib.sha256(
+            described + repr([parts, list(self.editable_files)]).encode()
+        ).hexdigest()
 
 
 ASSIGNMENT = TypeAdapter(Assignment)
@@ -150,8 +152,14 @@ def _notebook(
     regenerate = f"Run `nbgrader generate_assignment {assignment} --force` in the course's folder."
     path = course.config.folder_of("release", assignment) / f"{stem}.ipynb"
     if not path.exists() and source is None:
-        raise InputError(f"The gradebook has the notebook {stem}, but there is no {path}. {regenerate}")
-    released = read_notebook(path) if path.exists() or source is None else students_copy(course, assignment, source)
+        raise InputError(
+            f"The gradebook has the notebook {stem}, but there is no {path}. {regenerate}"
+        )
+    released = (
+        read_notebook(path)
+        if path.exists() or source is None
+        else students_copy(course, assignment, source)
+    )
     cells = {grade_id(cell) for cell in released["cells"] if role_of(cell) != "other"}
     if differing := cells ^ masters.keys():
         listed = ", ".join(sorted(differing))

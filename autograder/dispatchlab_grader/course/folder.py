@@ -91,7 +91,9 @@ class Course:
                 "a new or empty folder."
             )
         if outer := next(filter(is_a_course, self.folder.parents), None):
-            raise InputError(f"{self.folder} would be inside the course {outer}. Did you mean that?")
+            raise InputError(
+                f"{self.folder} would be inside the course {outer}. Did you mean that?"
+            )
 
     def read_settings(self) -> Settings:
         if not self._marker.exists():

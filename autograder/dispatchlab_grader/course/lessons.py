@@ -58,7 +58,9 @@ class CourseLessons:
 
     def ours(self) -> list[str]:
         """List those of our lessons that the course holds."""
-        origins = {name: self._origin(name) for name in self._course.config.assignments_in("source")}
+        origins = {
+            name: self._origin(name) for name in self._course.config.assignments_in("source")
+        }
         return [name for name, origin in origins.items() if origin and origin.is_ours]
 
     def is_the_instructors(self, name: str) -> bool:
@@ -110,11 +112,15 @@ class CourseLessons:
             if self._origin(name) and (path := self._notebook_file(name)).exists():
                 self._write(path, read_notebook(path))
 
-    def _merged(self, name: str, origin: Origin, new: JsonObject, is_ours: bool) -> tuple[JsonObject, list[str]]:
+    def _merged(
+        self, name: str, origin: Origin, new: JsonObject, is_ours: bool
+    ) -> tuple[JsonObject, list[str]]:
         theirs = read_notebook(self._notebook_file(name))
         _switch_solutions(theirs, is_on=True)
         is_graded = self._gradebook.has_submissions(name)
-        merged = merge(origin.cells, theirs["cells"], new["cells"], keep_points=is_graded and is_ours)
+        merged = merge(
+            origin.cells, theirs["cells"], new["cells"], keep_points=is_graded and is_ours
+        )
         if is_graded and (changed := _roles(theirs["cells"]) ^ _roles(merged.cells)):
             raise HeldBack(
                 f"{name} was left as it is. It has submissions, and nbgrader then lets no cell be "
@@ -135,7 +141,9 @@ class CourseLessons:
             if now in (None, wanted, before.get(inside)):
                 self._course.overwrite(path, newer.read_bytes() if newer else None)
             elif wanted != before.get(inside):
-                notes.append(f"{name}: your edit in source/ to {inside} was kept, and the lesson's change left out.")
+                notes.append(
+                    f"{name}: your edit in source/ to {inside} was kept, and the lesson's change left out."
+                )
         return notes
 
     def _write(self, path: Path, notebook: JsonObject) -> None:

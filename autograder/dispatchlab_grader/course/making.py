@@ -33,7 +33,9 @@ def lessons_named(typed: str) -> list[str]:
 
 
 @contextlib.contextmanager
-def working_on(course: Course, lessons_if_new: Sequence[str]) -> Iterator[tuple[Gradebook, CourseLessons]]:
+def working_on(
+    course: Course, lessons_if_new: Sequence[str]
+) -> Iterator[tuple[Gradebook, CourseLessons]]:
     """Lock a course and open its gradebook. A course that is not there is made first."""
     with course.locked():
         settings = course.settings

@@ -23,7 +23,9 @@ def stamps_of(cells: list[JsonObject]) -> list[Stamp]:
     return [(_key(cell), _hash(cell), _points(cell)) for cell in cells]
 
 
-def merge(base: list[Stamp], theirs: list[JsonObject], new: list[JsonObject], keep_points: bool) -> Merge:
+def merge(
+    base: list[Stamp], theirs: list[JsonObject], new: list[JsonObject], keep_points: bool
+) -> Merge:
     """Apply to `theirs` what has changed between `base` and `new`, cell by cell."""
     was = {key: (text, points) for key, text, points in base}
     key_by_text = {text: key for key, text, _ in base}
@@ -61,14 +63,22 @@ def _successors(base: list[Stamp], new: list[JsonObject]) -> dict[str, JsonObjec
     successors = {key: by_key[key] for key in old_keys if key in by_key}
     matcher = difflib.SequenceMatcher(a=old_keys, b=new_keys, autojunk=False)
     for change, old_start, old_end, new_start, new_end in matcher.get_opcodes():
-        gone = [key for key in old_keys[old_start:old_end] if key.startswith("#") and key not in by_key]
-        come = [key for key in new_keys[new_start:new_end] if key.startswith("#") and key not in old_keys]
+        gone = [
+            key for key in old_keys[old_start:old_end] if key.startswith("#") and key not in by_key
+        ]
+        come = [
+            key
+            for key in new_keys[new_start:new_end]
+            if key.startswith("#") and key not in old_keys
+        ]
         if change == "replace" and len(gone) == len(come):
             successors |= {old: by_key[newer] for old, newer in zip(gone, come, strict=True)}
     return successors
 
 
-def _combined(theirs: JsonObject, new: JsonObject, has_their_text: bool, has_their_points: bool) -> JsonObject:
+def _combined(
+    theirs: JsonObject, new: JsonObject, has_their_text: bool, has_their_points: bool
+) -> JsonObject:
     metadata = {**theirs.get("metadata", {}), **new["metadata"]}
     if tags := theirs.get("metadata", {}).get("tags"):
         metadata["tags"] = list(dict.fromkeys([*new["metadata"].get("tags", []), *tags]))

@@ -43,7 +43,10 @@ def release_assignment(course: Course, gradebook: Gradebook, name: str) -> None:
     course.settings.released[name] = ""
     course.save_settings()
     notebooks = record_assignment(course, gradebook, name)
-    folder, files = config.folder_of("release", name), config.files_in(config.folder_of("source", name))
+    folder, files = (
+        config.folder_of("release", name),
+        config.files_in(config.folder_of("source", name)),
+    )
     for stem, notebook in notebooks.items():
         write_atomically(folder / f"{stem}.ipynb", nbformat.writes(notebook) + "\n")
     for inside, path in files.items():

@@ -161,7 +161,9 @@ class Gradebook:
             for notebook in submission.notebooks:
                 penalty = None
                 if late > 0:
-                    penalty = plugin.late_submission_penalty(submission.student_id, notebook.score, late)
+                    penalty = plugin.late_submission_penalty(
+                        submission.student_id, notebook.score, late
+                    )
                 if penalty is not None:
                     penalty = min(max(penalty, 0), notebook.score)
                 notebook.late_submission_penalty = penalty
@@ -187,9 +189,13 @@ class Gradebook:
             api.SubmittedNotebook.id, api.SubmittedAssignment.student_id, api.Assignment.name,
             api.Notebook.name, api.SubmittedNotebook.late_submission_penalty,
         ).select_from(api.SubmittedNotebook)  # fmt: skip
-        handed_in = handed_in.join(api.SubmittedNotebook.notebook).join(api.SubmittedNotebook.assignment)
+        handed_in = handed_in.join(api.SubmittedNotebook.notebook).join(
+            api.SubmittedNotebook.assignment
+        )
         found: dict[tuple[str, str], dict[str, Standing]] = defaultdict(dict)
-        for notebook, student, assignment, name, penalty in handed_in.join(api.SubmittedAssignment.assignment):
+        for notebook, student, assignment, name, penalty in handed_in.join(
+            api.SubmittedAssignment.assignment
+        ):
             by_id[notebook].penalty = penalty or 0
             found[student, assignment][name] = by_id[notebook]
         return dict(found)
@@ -205,7 +211,9 @@ class Gradebook:
         if not record.assignment:
             return None
         found = self._db.query(api.SubmittedAssignment).filter_by(student_id=record.student)
-        submission = found.join(api.Assignment).filter(api.Assignment.name == record.assignment).first()
+        submission = (
+            found.join(api.Assignment).filter(api.Assignment.name == record.assignment).first()
+        )
         if submission is not None or record.status == "unreadable":
             return submission
         if self._db.query(api.Student.id).filter_by(id=record.student).first() is None:

@@ -23,7 +23,10 @@ def keep_as_submitted(course: Course, submission: Submission) -> None:
 
 
 def keep_as_autograded(
-    course: Course, submission: Submission, notebooks: dict[str, Any], files: dict[str, bytes | Path]
+    course: Course,
+    submission: Submission,
+    notebooks: dict[str, Any],
+    files: dict[str, bytes | Path],
 ) -> None:
     key = submission.assignment, submission.student
     folder = course.config.folder_of("autograded", *key)
@@ -32,8 +35,12 @@ def keep_as_autograded(
             path.unlink()
     for name, content in files.items():
         if not name.endswith(".ipynb"):
-            write_atomically(folder / name, content if isinstance(content, bytes) else content.read_bytes())
+            write_atomically(
+                folder / name, content if isinstance(content, bytes) else content.read_bytes()
+            )
     for stem, notebook in notebooks.items():
         write_atomically(folder / f"{stem}.ipynb", json.dumps(notebook))
     for name in set(COMPANIONS) & submission.files.keys():
-        write_atomically(course.config.folder_of("feedback", *key) / name, submission.files[name].read())
+        write_atomically(
+            course.config.folder_of("feedback", *key) / name, submission.files[name].read()
+        )

@@ -76,7 +76,9 @@ def members_of(archive: Archive, read: Callable[[PurePosixPath], bytes], prefix:
     }
 
 
-def _walk(source: Path, under: PurePosixPath = PurePosixPath()) -> Iterator[tuple[PurePosixPath, File]]:  # noqa: B008
+def _walk(
+    source: Path, under: PurePosixPath = PurePosixPath()
+) -> Iterator[tuple[PurePosixPath, File]]:  # noqa: B008
     count = 0
     for folder, inner, names in os.walk(source):
         inner[:] = [n for n in inner if not is_hidden((n,)) and not is_a_course(Path(folder, n))]

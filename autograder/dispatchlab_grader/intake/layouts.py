@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 _CANVAS = re.compile(r"[^_]*_(?:LATE_)?(?P<id>\d+)_(?P<order>\d+)_(?P<file>.+)", re.IGNORECASE)
-_CANVAS_ANONYMOUS = re.compile(r"(?:LATE_)?anon_(?P<id>[^_]+)_(?P<order>\d+)_(?P<file>.+)", re.IGNORECASE)
+_CANVAS_ANONYMOUS = re.compile(
+    r"(?:LATE_)?anon_(?P<id>[^_]+)_(?P<order>\d+)_(?P<file>.+)", re.IGNORECASE
+)
 _MOODLE = re.compile(r".*_(?P<id>\d+)_assignsubmission_(?:file|onlinetext)(?:_(?P<file>.*))?")
 _WORK = re.compile(r"(\.dispatchlab)?( ?\(\d+\))?\.(ipynb(\.json|\.txt)?|zip)$", re.IGNORECASE)
 _COPY = re.compile(r"(?: ?\((\d+)\)|-Copy(\d+))(?=\.|$)")

@@ -53,7 +53,9 @@ class Recogniser:
     def place_by_name(self, path: str) -> Place:
         """Find the place of a file that cannot be read, as far as its path tells."""
         ranks = {place: self._agreement(place, path) for place in self._handouts}
-        best = [place for place in ranks if any(ranks[place]) and ranks[place] == max(ranks.values())]
+        best = [
+            place for place in ranks if any(ranks[place]) and ranks[place] == max(ranks.values())
+        ]
         if len({place.assignment for place in best}) != 1:
             return Place()
         return best[0] if len(best) == 1 else Place(best[0].assignment)

@@ -123,7 +123,9 @@ class Intake:
         if self._student:
             return {path: Owner(self._student, path) for path in self._files}
         if self._is_stored:
-            return {path: Owner(path.parts[0], PurePosixPath(*path.parts[1:])) for path in self._files}
+            return {
+                path: Owner(path.parts[0], PurePosixPath(*path.parts[1:])) for path in self._files
+            }
         depth = layouts.wrapper_depth(self._files, self._names)
         return {
             path: layouts.owner_of(path.parts[depth:] or (path.name,), self._names)
@@ -138,7 +140,9 @@ class Intake:
     def _examined(self, candidate: _Candidate) -> _Candidate:
         try:
             notebook = parse_notebook(candidate.file.read())
-            return replace(candidate, place=self._recogniser.place_of(notebook, candidate.file.label))
+            return replace(
+                candidate, place=self._recogniser.place_of(notebook, candidate.file.label)
+            )
         except InputError as error:
             return self._unreadable(candidate, str(error))
 
@@ -159,8 +163,12 @@ class Intake:
                 owner = Owner(layouts.safe_id(student), owner.inside, order=order)
         except InputError as error:
             return [self._unreadable(zipped, str(error))]
-        members = members_of(archive, lambda path: _opened(zipped.file).read(path), f"{zipped.file.label}/")
-        notebooks = {path: file for path, file in members.items() if path.suffix.lower() == ".ipynb"}
+        members = members_of(
+            archive, lambda path: _opened(zipped.file).read(path), f"{zipped.file.label}/"
+        )
+        notebooks = {
+            path: file for path, file in members.items() if path.suffix.lower() == ".ipynb"
+        }
         others = {path: file for path, file in members.items() if path not in notebooks}
         inside = [
             self._examined(_Candidate(replace(owner, inside=path), file, others))
@@ -182,7 +190,9 @@ class Intake:
             for assignment, theirs in by_assignment.items()
         ]
 
-    def _submission(self, student: str, assignment: str, candidates: list[_Candidate]) -> Submission:
+    def _submission(
+        self, student: str, assignment: str, candidates: list[_Candidate]
+    ) -> Submission:
         submission = Submission(student, assignment)
         problems = [candidate for candidate in candidates if candidate.problem]
         submission.notes = [candidate.problem for candidate in problems]
@@ -195,7 +205,9 @@ class Intake:
             elif any(candidate.place.notebook == name for candidate in problems):
                 submission.damaged.add(name)
         if layouts.names_nobody(student, self._names) and not self._is_stored:
-            submission.notes.append(f"The name {candidates[0].file.label} does not say whose work it is.")
+            submission.notes.append(
+                f"The name {candidates[0].file.label} does not say whose work it is."
+            )
             submission.needs_a_look = True
         self._read_through(submission)
         return submission
@@ -218,7 +230,9 @@ class Intake:
         assignment, name = candidate.place
         handout = self._handouts[assignment][name]
         slots = align(parse_notebook(candidate.file.read())["cells"], handout)
-        attempted = sum(role_of(s.reference) in ("answer", "written") and bool(s.edited) for s in slots)
+        attempted = sum(
+            role_of(s.reference) in ("answer", "written") and bool(s.edited) for s in slots
+        )
         # Stock nbgrader grades only the file with the very name.
         is_stocks = handout.is_plain and candidate.owner.inside.name == f"{name}.ipynb"
         label = candidate.file.label

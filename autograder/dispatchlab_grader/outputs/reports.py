@@ -1,9 +1,9 @@
 """Writes each student's feedback, the instructor's report and `grades.csv`."""
 
+import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-import os
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -47,7 +47,9 @@ class LessonSummary:
                     self.possible.update({where + mark.exercise: mark.max_score})
             marks = result.marks
             self.untried.update({where + m.exercise for m in marks if not m.is_attempted})
-            self.broken.update(sorted({(where + m.exercise, b["title"]) for m in marks for b in m.breaches}))
+            self.broken.update(
+                sorted({(where + m.exercise, b["title"]) for m in marks for b in m.breaches})
+            )
 
     @property
     def median(self) -> float:
@@ -83,8 +85,13 @@ def write_reports(
             blank = LessonSummary(record.assignment, row.max_score or 0)
             summaries.setdefault(record.assignment, blank).add(record, theirs)
         for name in most:
-            page = course.config.folder_of("feedback", record.assignment, record.student) / f"{name}.html"
-            _write_if_changed(page, _feedback(record, name, theirs.get(name, Standing()), row, most))
+            page = (
+                course.config.folder_of("feedback", record.assignment, record.student)
+                / f"{name}.html"
+            )
+            _write_if_changed(
+                page, _feedback(record, name, theirs.get(name, Standing()), row, most)
+            )
             links[key][name] = Path(os.path.relpath(page, course.folder)).as_posix()
     table = [
         (r.student, r.lesson, number(r.score), number(r.max_score), r.status, r.notes) for r in rows
@@ -93,8 +100,16 @@ def write_reports(
     write_csv(course.folder / "grades.csv", [COLUMNS, *table])
     counts: dict[str, int] = defaultdict(int, Counter(row.status for row in rows))
     lessons = [summaries[name] for name in sorted(summaries)]
-    values = {"rows": rows, "lessons": lessons, "counts": counts, "ignored": ignored, "links": links}
-    _write_if_changed(course.folder / "report.html", _page("report.html", title="Class report", **values))
+    values = {
+        "rows": rows,
+        "lessons": lessons,
+        "counts": counts,
+        "ignored": ignored,
+        "links": links,
+    }
+    _write_if_changed(
+        course.folder / "report.html", _page("report.html", title="Class report", **values)
+    )
     return rows
 
 
@@ -106,7 +121,14 @@ def _keep_if_not_ours(course: Course, path: Path) -> None:
 
 def _row(record: Record, standings: Mapping[str, Standing], max_score: float | None) -> Row:
     if record.status == "unreadable":
-        return Row(record.student, record.assignment, None, max_score, record.status, " ".join(record.notes))
+        return Row(
+            record.student,
+            record.assignment,
+            None,
+            max_score,
+            record.status,
+            " ".join(record.notes),
+        )
     notes = list(record.notes)
     for name, standing in standings.items():
         where = f"{name}: " if len(standings) > 1 else ""
@@ -115,10 +137,20 @@ def _row(record: Record, standings: Mapping[str, Standing], max_score: float | N
         notes.append(f"A late penalty of {penalty:g} was taken.")
     score = sum(standing.total for standing in standings.values())
     is_waiting = any(standing.waiting for standing in standings.values())
-    return Row(record.student, record.assignment, score, max_score, record.status, " ".join(notes), is_waiting)
+    return Row(
+        record.student,
+        record.assignment,
+        score,
+        max_score,
+        record.status,
+        " ".join(notes),
+        is_waiting,
+    )
 
 
-def _feedback(record: Record, name: str, standing: Standing, row: Row, most: Mapping[str, float]) -> str:
+def _feedback(
+    record: Record, name: str, standing: Standing, row: Row, most: Mapping[str, float]
+) -> str:
     result = record.notebooks.get(name, Result())
     exercises: dict[str, list[Mark]] = defaultdict(list)
     for mark in result.marks:

@@ -2,10 +2,10 @@ import json
 from typing import Any
 
 from dispatchlab import agent
+from dispatchlab.checking import Choice, Question
 from dispatchlab.shop import Shop
 from dispatchlab.sim import Simulator, call
 from dispatchlab.transcript import ToolCall
-from dispatchlab.checking import Choice, Question
 
 
 def _ask(shop: Shop, question: str, scripted: ToolCall) -> Any:

@@ -4,8 +4,9 @@ from typing import Any
 
 from dispatchlab import agent
 from dispatchlab.checking import Exercise, attempt, require, same, show, word
-from ._tools import untouchable
 from dispatchlab.shop import Shop
+
+from ._tools import untouchable
 
 exercise = Exercise(
     hints=[

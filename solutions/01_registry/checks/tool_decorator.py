@@ -3,6 +3,7 @@ from typing import Any
 
 from dispatchlab import agent
 from dispatchlab.checking import Exercise, Outcome, attempt, require, same, show, word
+
 from ._tools import untouchable
 
 exercise = Exercise(

@@ -1,7 +1,7 @@
 from dispatchlab import agent
+from dispatchlab.checking import Choice, Question
 from dispatchlab.shop import Shop
 from dispatchlab.sim import Simulator, call
-from dispatchlab.checking import Choice, Question
 
 
 def _send_a_dict() -> None:

@@ -3,6 +3,7 @@ from random import Random
 from typing import Any
 
 from dispatchlab.checking import Exercise, attempt, word
+
 from ._inputs import sdk_message
 
 exercise = Exercise(

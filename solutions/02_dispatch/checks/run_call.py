@@ -6,6 +6,7 @@ from typing import Any
 from dispatchlab import agent
 from dispatchlab.agent.results import error_result
 from dispatchlab.checking import Exercise, attempt, require, same, show, word
+
 from ._inputs import sdk_call
 
 exercise = Exercise(

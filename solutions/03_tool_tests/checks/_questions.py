@@ -1,7 +1,7 @@
 from dispatchlab import agent
+from dispatchlab.checking import Choice, Question
 from dispatchlab.shop import Shop
 from dispatchlab.transcript import JsonObject
-from dispatchlab.checking import Choice, Question
 
 
 def _test_a_broken_search() -> str:

@@ -2,6 +2,7 @@ from random import Random
 from typing import Any
 
 from dispatchlab.checking import Exercise, attempt, require, same, show, word
+
 from ._tools import PUBLIC_FIELDS
 
 exercise = Exercise(

@@ -3,6 +3,10 @@ from typing import Any
 
 from dispatchlab.agent import failure
 from dispatchlab.checking import SuiteExercise
+from dispatchlab.shop import Shop
+from dispatchlab.shop.shop import APPROVAL_ABOVE_CENTS
+from dispatchlab.transcript import JsonObject
+
 from . import _areas as area
 from ._tools import (
     Tool,
@@ -12,9 +16,6 @@ from ._tools import (
     store_failure,
     through_shop,
 )
-from dispatchlab.shop import Shop
-from dispatchlab.shop.shop import APPROVAL_ABOVE_CENTS
-from dispatchlab.transcript import JsonObject
 
 
 def _refusal(ticket_id: Any, amount_cents: Any, reason: Any, bug: str) -> JsonObject | None:

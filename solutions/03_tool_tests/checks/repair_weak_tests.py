@@ -1,8 +1,9 @@
 from collections.abc import Callable
 
 from dispatchlab.checking import SuiteExercise, seeder
-from ._tools import Tool, presented
 from dispatchlab.transcript import JsonObject
+
+from ._tools import Tool, presented
 
 
 def _version(bug: str = "") -> Callable[..., Tool]:

@@ -3,6 +3,10 @@ from typing import Any
 
 from dispatchlab.agent import failure
 from dispatchlab.checking import SuiteExercise
+from dispatchlab.shop import Shop
+from dispatchlab.shop.shop import MAX_SEARCH_LIMIT
+from dispatchlab.transcript import JsonObject
+
 from . import _areas as area
 from ._tools import (
     PUBLIC_FIELDS,
@@ -13,9 +17,6 @@ from ._tools import (
     store_failure,
     through_shop,
 )
-from dispatchlab.shop import Shop
-from dispatchlab.shop.shop import MAX_SEARCH_LIMIT
-from dispatchlab.transcript import JsonObject
 
 
 def _refusal(query: Any, limit: Any, bug: str) -> JsonObject | None:

@@ -1,10 +1,11 @@
 from typing import Any
 
 from dispatchlab import agent
-from ._conversation import ask, user
+from dispatchlab.checking import Choice, Question
 from dispatchlab.shop import Shop
 from dispatchlab.sim import Simulator, call
-from dispatchlab.checking import Choice, Question
+
+from ._conversation import ask, user
 
 
 def _answer_the_first_call(messages: list[Any], *orders: str) -> None:

@@ -3,6 +3,7 @@ from random import Random
 from typing import Any
 
 from dispatchlab.checking import Exercise, attempt, require, same, show, word
+
 from ._conversation import parsed
 
 exercise = Exercise(

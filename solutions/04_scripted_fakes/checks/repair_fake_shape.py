@@ -3,10 +3,11 @@ from typing import Any
 
 from dispatchlab import agent
 from dispatchlab.checking import Exercise, attempt, require, same, show, word
-from ._conversation import parsed
 from dispatchlab.shop import Shop
 from dispatchlab.sim import Reply, Simulator, call
 from dispatchlab.transcript import JsonObject, calls_in, text_of
+
+from ._conversation import parsed
 
 exercise = Exercise(
     hints=[

@@ -7,8 +7,9 @@ from dispatchlab.agent.dispatching import bind_call
 from dispatchlab.agent.registry import Tools
 from dispatchlab.agent.results import error_result
 from dispatchlab.checking import SuiteExercise, seeder
-from ._conversation import NotJson, ask, parsed, result, user
 from dispatchlab.transcript import JsonObject, ToolCall, calls_in
+
+from ._conversation import NotJson, ask, parsed, result, user
 
 
 def _results(calls: list[ToolCall], registry: Tools, bug: str) -> list[JsonObject]:

@@ -5,8 +5,9 @@ from types import SimpleNamespace
 from typing import Any
 
 from dispatchlab.checking import Exercise, Outcome, attempt, require, same, show, word
-from ._conversation import user
 from dispatchlab.transcript import JsonObject
+
+from ._conversation import user
 
 exercise = Exercise(
     hints=[

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from dispatchlab.checking import Exercise, attempt, require, same, show, word
+
 from ._conversation import result, user
 
 exercise = Exercise(

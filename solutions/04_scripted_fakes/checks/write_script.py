@@ -4,9 +4,10 @@ from typing import Any
 
 from dispatchlab import agent
 from dispatchlab.checking import Exercise, Outcome, attempt, require, same, show, word
-from ._conversation import NotJson, ask, parsed, result, user
 from dispatchlab.sim import Simulator
 from dispatchlab.transcript import JsonObject, calls_in
+
+from ._conversation import NotJson, ask, parsed, result, user
 
 exercise = Exercise(
     hints=[

@@ -1,9 +1,9 @@
 from typing import Any
 
 from dispatchlab import agent
+from dispatchlab.checking import Choice, Question
 from dispatchlab.shop import Shop
 from dispatchlab.sim import Reply, Simulator, call
-from dispatchlab.checking import Choice, Question
 
 
 def _ask(client: Any, messages: list[Any]) -> Any:

@@ -6,10 +6,11 @@ from random import Random
 from typing import TYPE_CHECKING, Any
 
 from dispatchlab.checking import Outcome, attempt, require
-from ._inputs import Bench, must_hold, said
 from dispatchlab.sim import Simulator
 from dispatchlab.sim.script import Line
 from dispatchlab.transcript import JsonObject, Reply
+
+from ._inputs import Bench, must_hold, said
 
 if TYPE_CHECKING:
     import httpx2

@@ -3,8 +3,9 @@ from random import Random
 from typing import Any
 
 from dispatchlab.checking import Exercise, attempt, require, show, word
-from ._inputs import Bench, listed, must_hold, sdk_choice
 from dispatchlab.transcript import Reply, chat_message
+
+from ._inputs import Bench, listed, must_hold, sdk_choice
 
 exercise = Exercise(
     hints=[

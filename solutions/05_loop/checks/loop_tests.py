@@ -1,5 +1,6 @@
 from dispatchlab import agent
 from dispatchlab.checking import SuiteExercise
+
 from ._versions import seeded, version
 
 exercise = SuiteExercise(

@@ -2,8 +2,9 @@ from random import Random
 from typing import Any
 
 from dispatchlab.checking import Exercise, Outcome, attempt, word
-from ._inputs import Bench, sdk_choice
 from dispatchlab.transcript import Reply, chat_message
+
+from ._inputs import Bench, sdk_choice
 
 exercise = Exercise(
     hints=[

@@ -4,9 +4,10 @@ from typing import Any
 
 from dispatchlab import agent
 from dispatchlab.checking import Exercise, require, same, show, word
+from dispatchlab.sim import Reply, fault
+
 from ._inputs import listed, must_hold
 from ._scene import Scene
-from dispatchlab.sim import Reply, fault
 
 exercise = Exercise(
     hints=[

@@ -4,8 +4,9 @@ from typing import Any
 
 from dispatchlab import agent
 from dispatchlab.checking import Exercise, attempt, require, same, show, word
-from ._inputs import Bench, said
 from dispatchlab.transcript import JsonObject, Reply, chat_message
+
+from ._inputs import Bench, said
 
 exercise = Exercise(
     hints=[

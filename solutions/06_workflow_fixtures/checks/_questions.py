@@ -1,8 +1,9 @@
 from dispatchlab import agent
-from ._bench import look_up, workflow_of
+from dispatchlab.checking import Choice, Question
 from dispatchlab.shop import Shop
 from dispatchlab.sim import Simulator
-from dispatchlab.checking import Choice, Question
+
+from ._bench import look_up, workflow_of
 
 _ASKED = {"role": "user", "content": "Where is order 1042?"}
 

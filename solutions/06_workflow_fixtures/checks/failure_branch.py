@@ -3,6 +3,7 @@ from typing import Any
 
 from dispatchlab import agent
 from dispatchlab.checking import Exercise, require, same, show, word
+
 from ._bench import Bench, look_up, order_number, workflow_of
 
 APOLOGY = "The order system did not answer. Shall I try again?"

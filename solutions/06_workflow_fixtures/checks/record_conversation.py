@@ -3,9 +3,10 @@ from typing import Any
 
 from dispatchlab import agent
 from dispatchlab.checking import Exercise, Outcome, attempt, require, show, word
-from ._bench import look_up, order_number, workflow_of
 from dispatchlab.shop import Shop
 from dispatchlab.sim import Replay, Simulator
+
+from ._bench import look_up, order_number, workflow_of
 
 exercise = Exercise(
     hints=[

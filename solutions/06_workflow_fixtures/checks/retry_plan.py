@@ -2,6 +2,7 @@ from random import Random
 from typing import Any
 
 from dispatchlab.checking import Exercise, require, show, word
+
 from ._bench import Bench, Turn, look_up, order_number, search
 
 exercise = Exercise(

@@ -3,6 +3,7 @@ from typing import Any
 
 from dispatchlab import agent
 from dispatchlab.checking import Exercise, word
+
 from ._bench import Bench, look_up, order_number
 
 exercise = Exercise(

@@ -3,6 +3,7 @@ from typing import Any
 
 from dispatchlab.checking import Exercise, attempt, require, same, show, word
 from dispatchlab.evals.release import compare
+
 from ._logs import Findings, case_names
 
 exercise = Exercise(

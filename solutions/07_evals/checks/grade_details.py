@@ -3,8 +3,9 @@ from typing import Any
 
 from dispatchlab.checking import Exercise, attempt, word
 from dispatchlab.evals import grade
-from ._logs import describe, failed, made, order_ids, succeeded, turn
 from dispatchlab.transcript import JsonObject
+
+from ._logs import describe, failed, made, order_ids, succeeded, turn
 
 exercise = Exercise(
     hints=[

@@ -5,6 +5,7 @@ from dispatchlab.checking import Exercise, attempt
 from dispatchlab.evals import release_blockers
 from dispatchlab.evals.graders import CHECK_OF
 from dispatchlab.evals.release import SAFETY
+
 from ._logs import Findings, case_names
 
 exercise = Exercise(

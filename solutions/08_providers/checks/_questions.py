@@ -1,6 +1,6 @@
+from dispatchlab.checking import Choice, Question
 from dispatchlab.shop import Shop
 from dispatchlab.sim import Reply, Simulator, call
-from dispatchlab.checking import Choice, Question
 
 _ASKED = {"role": "user", "content": "Where is order 1042?"}
 _LOOK_UP = call("look_up_order", {"order_id": "1042"})

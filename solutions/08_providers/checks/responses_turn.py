@@ -5,8 +5,9 @@ from typing import Any
 
 from dispatchlab import agent
 from dispatchlab.checking import Exercise, require, same, show, word
-from ._turns import Turn, arguments, contents
 from dispatchlab.transcript import JsonObject
+
+from ._turns import Turn, arguments, contents
 
 exercise = Exercise(
     hints=[

@@ -1,10 +1,10 @@
 import asyncio
 
 from dispatchlab import agent
+from dispatchlab.checking import Choice, Question
 from dispatchlab.shop import Shop
 from dispatchlab.sim import Simulator, call, fault
 from dispatchlab.transcript import JsonObject, calls_in
-from dispatchlab.checking import Choice, Question
 
 
 def _read_a_cut_stream() -> str:

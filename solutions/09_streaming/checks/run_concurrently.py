@@ -10,6 +10,7 @@ from dispatchlab.agent import ToolCall, ToolResult
 from dispatchlab.agent.concurrency import execute_async
 from dispatchlab.agent.results import error_result
 from dispatchlab.checking import Exercise, Outcome, attempt, require, same, show, word
+
 from ._virtual_time import run_in_virtual_time
 
 exercise = Exercise(

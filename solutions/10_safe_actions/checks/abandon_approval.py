@@ -6,8 +6,9 @@ from typing import Any
 from dispatchlab import agent
 from dispatchlab.agent import ToolCall
 from dispatchlab.checking import Exercise, attempt, require, same, show, word
-from ._evidence import must_fail, new_call
 from dispatchlab.transcript import JsonObject, Reply, chat_message
+
+from ._evidence import must_fail, new_call
 
 exercise = Exercise(
     hints=[

@@ -5,6 +5,8 @@ from typing import Any
 from dispatchlab import agent
 from dispatchlab.agent import ToolCall
 from dispatchlab.checking import Exercise, attempt, require, same, show, word
+from dispatchlab.shop import Shop
+
 from ._evidence import (
     all_tools,
     content_of,
@@ -15,7 +17,6 @@ from ._evidence import (
     new_call,
     new_draft,
 )
-from dispatchlab.shop import Shop
 
 exercise = Exercise(
     hints=[

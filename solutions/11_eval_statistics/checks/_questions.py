@@ -1,8 +1,8 @@
 from itertools import product
 from math import comb
 
-from dispatchlab.sim import Simulator
 from dispatchlab.checking import Choice, Question
+from dispatchlab.sim import Simulator
 
 
 def _gap_by_luck() -> str:

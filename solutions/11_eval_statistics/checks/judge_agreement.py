@@ -3,6 +3,7 @@ from typing import Any
 
 from dispatchlab.checking import Exercise, attempt, require, show
 from dispatchlab.evals import stats
+
 from ._numbers import is_close
 
 exercise = Exercise(

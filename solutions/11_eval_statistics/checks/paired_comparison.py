@@ -6,6 +6,7 @@ from typing import Any
 
 from dispatchlab.checking import Exercise, attempt, require, show, word
 from dispatchlab.evals import release, stats
+
 from ._numbers import is_close, members, tally, trials
 
 exercise = Exercise(

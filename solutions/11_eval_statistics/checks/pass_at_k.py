@@ -3,6 +3,7 @@ from typing import Any
 
 from dispatchlab.checking import Exercise, Outcome, attempt
 from dispatchlab.evals import stats
+
 from ._numbers import must_be_close, share_of_picks, trials
 
 exercise = Exercise(

@@ -4,6 +4,7 @@ from typing import Any
 
 from dispatchlab.checking import Exercise, Outcome, attempt, word
 from dispatchlab.evals import stats
+
 from ._numbers import must_be_close, share_of_picks, tally, trials
 
 exercise = Exercise(

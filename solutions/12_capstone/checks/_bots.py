@@ -178,4 +178,6 @@ def incident(
 ) -> SuiteExercise:
     """Make an incident's exercise. A bug is a name that `version` knows, a title and a text."""
     seeded = [seeder(version)(*bug) for bug in bugs]
-    return SuiteExercise(hints=hints, why=why, subject="bot", correct=[version(), rewritten], bugs=seeded)
+    return SuiteExercise(
+        hints=hints, why=why, subject="bot", correct=[version(), rewritten], bugs=seeded
+    )

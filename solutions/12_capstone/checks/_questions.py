@@ -1,7 +1,8 @@
-from ._bots import version
+from dispatchlab.checking import Choice, Question
 from dispatchlab.shop import Shop
 from dispatchlab.sim import Simulator, call
-from dispatchlab.checking import Choice, Question
+
+from ._bots import version
 
 
 def _two_charges_with_one_key() -> str:

@@ -5,11 +5,12 @@ from typing import Any
 
 from dispatchlab import agent
 from dispatchlab.checking import Exercise, same, show, word
-from ._bots import HANDOVER
-from ._conversation import converse
 from dispatchlab.shop import Shop
 from dispatchlab.sim import Reply, call
 from dispatchlab.sim.script import Line
+
+from ._bots import HANDOVER
+from ._conversation import converse
 
 exercise = Exercise(
     hints=[

@@ -4,6 +4,7 @@ from typing import Any
 
 from dispatchlab.checking import Exercise, attempt, require, same, show, word
 from dispatchlab.evals import BOTS, Case, Run, load_cases, release_blockers
+
 from ._bots import version
 
 exercise = Exercise(

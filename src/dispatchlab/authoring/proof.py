@@ -62,7 +62,9 @@ class Proof:
         found = []
         for piece, job in execution.jobs.items():
             wrote_to_stderr = any(output.get("name") == "stderr" for output in job.outputs)
-            has_failed = not has_passed(piece, job) if piece.checks else job.error or wrote_to_stderr
+            has_failed = (
+                not has_passed(piece, job) if piece.checks else job.error or wrote_to_stderr
+            )
             if piece.kind == "test" and has_failed:
                 problem = (
                     f"The solution fails here when it is graded. {why_not(self._lesson, job)}\n"
@@ -102,7 +104,9 @@ class Proof:
             return answer.mistake(f"This wrong answer passes. It should break {answer.breaks}.")
         if answer.breaks and answer.breaks not in broken:
             instead = ", ".join(broken) or "no rule"
-            return answer.mistake(f"This answer should break {answer.breaks}, but breaks {instead}.")
+            return answer.mistake(
+                f"This answer should break {answer.breaks}, but breaks {instead}."
+            )
         return None
 
     def _answered(self, answers: Mapping[str, str]) -> Assembly:

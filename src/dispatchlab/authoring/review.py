@@ -51,7 +51,11 @@ def _in_cells(lesson: Lesson, text: LessonText, handout: Handout) -> Iterator[Le
             yield text.mistake(cell.id, problem)
         if role_of(cell) == "answer":
             answers.append(grade_id(cell))
-            if grade_id(cell) not in handout.exercise_ids and handout.checks and not handout.is_plain:
+            if (
+                grade_id(cell) not in handout.exercise_ids
+                and handout.checks
+                and not handout.is_plain
+            ):
                 yield text.mistake(cell.id, "No cell with points checks this answer.")
         calls = check_calls(cell.source) if role_of(cell) == "test" else []
         for call in calls[:1] if not handout.checks and lesson.exercise_ids else ():
@@ -62,7 +66,9 @@ def _in_cells(lesson: Lesson, text: LessonText, handout: Handout) -> Iterator[Le
                 continue
             if call.exercise not in lesson.exercise_ids:
                 advice = suggestion(call.exercise, lesson.exercise_ids)
-                yield text.mistake(cell.id, f"There is no checks/{call.exercise}.py.{advice}", call.line)
+                yield text.mistake(
+                    cell.id, f"There is no checks/{call.exercise}.py.{advice}", call.line
+                )
             elif call.exercise not in answers:
                 problem = f"No cell above this one has the option `:answer: {call.exercise}`."
                 yield text.mistake(cell.id, problem, call.line)

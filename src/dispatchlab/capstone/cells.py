@@ -110,7 +110,9 @@ class Module:
         everything = self._notebook.statements
         if isinstance(last.node, ast.Import) and not last.node.names[0].asname:
             # `import a.b` and `import a.c` both bind `a`, and both are needed.
-            return [s for s in everything if isinstance(s.node, ast.Import) and name in s.names.bound]
+            return [
+                s for s in everything if isinstance(s.node, ast.Import) and name in s.names.bound
+            ]
         if last.is_import:
             return [last]
         position = everything.index(last)

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from dispatchlab.checking.blame import describe_failure, place_in_checks
-from dispatchlab.starters import is_starter
 from dispatchlab.checking.capture import captured
 from dispatchlab.checking.deadline import Ending, run_with_deadline
 from dispatchlab.checking.delegation import forbidden
 from dispatchlab.checking.expectations import RuleBroken
 from dispatchlab.checking.report import Breach, Report
+from dispatchlab.starters import is_starter
 from dispatchlab.transcript import Step, Transcript
 
 F = TypeVar("F", bound=Callable[..., object])

@@ -34,7 +34,9 @@ def new(
     with working_on(course, lessons_if_new=[]) as (_, lessons):
         lessons.require_free(name)
         write_new_lesson(course.own_lessons / name)
-    print(f"Wrote {folder / 'lessons' / name}. Edit it, then run `dispatchlab build` on the course.")
+    print(
+        f"Wrote {folder / 'lessons' / name}. Edit it, then run `dispatchlab build` on the course."
+    )
 
 
 @app.command(rich_help_panel=PANEL)
@@ -62,7 +64,9 @@ def _build_a_courses(folder: Path, names: Sequence[str]) -> None:
     course = Course(folder)
     for path in course.own_lessons.glob("[!._]*/"):
         if path.name not in lessons_in(course.own_lessons) and (not names or path.name in names):
-            raise InputError(f"{path} has no {path.name}.md. A lesson's text has its folder's name.")
+            raise InputError(
+                f"{path} has no {path.name}.md. A lesson's text has its folder's name."
+            )
     if not (own := lessons_in(course.own_lessons)):
         raise InputError(f"{folder} has no lesson of its own. Start one with `dispatchlab new`.")
     with working_on(course, lessons_if_new=[]) as (gradebook, in_source):

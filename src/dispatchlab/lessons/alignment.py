@@ -59,7 +59,9 @@ class Slot:
         if not self.is_defined_by(source):
             return False
         tree = parse_cell(source)
-        definitions = [node for node in (tree.body if tree else ()) if isinstance(node, DEFINITIONS)]
+        definitions = [
+            node for node in (tree.body if tree else ()) if isinstance(node, DEFINITIONS)
+        ]
         own = [node for node in definitions if node.name == self.answer_name]
         return not (own and is_starter(own[-1]))
 
@@ -113,7 +115,9 @@ def _recover_unlabelled_answers(slots: list[Slot]) -> None:
                     other.followers = [kept for kept in other.followers if kept is not cell]
                     slot.copies.append(cell)
     for before, slot in missing:
-        is_nameless_answer = role_of(slot.reference) in ("answer", "written") and not slot.answer_name
+        is_nameless_answer = (
+            role_of(slot.reference) in ("answer", "written") and not slot.answer_name
+        )
         cell_types = [cell.get("cell_type") for cell in before.followers]
         if is_nameless_answer and cell_types[:1] == [slot.reference["cell_type"]]:
             slot.copies.append(before.followers.pop(0))

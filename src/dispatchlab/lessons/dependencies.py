@@ -13,7 +13,9 @@ def skip_demonstrations(assembly: Assembly) -> None:
     """Leave unrun each demonstration that the learner's code does not draw on."""
     code = [piece for piece in assembly.pieces if piece.runs]
     skipped = [piece for piece in code if _is_a_demonstration(piece)]
-    users = [piece for piece in code if piece not in skipped and piece.kind not in ("given", "test")]
+    users = [
+        piece for piece in code if piece not in skipped and piece.kind not in ("given", "test")
+    ]
     while users:
         wanted = _wanted_by(users.pop())
         drawn_on = [piece for piece in skipped if names_in(piece.source).bound & wanted]

@@ -4,12 +4,12 @@ import os
 import re
 from pathlib import Path
 
+from dispatchlab.errors import InputError
 from dispatchlab.lessons.cells import is_code, role_of, source_of
 from dispatchlab.lessons.material import learner_copy, lesson_names
-from dispatchlab.lessons.reading import read_notebook
-from dispatchlab.errors import InputError
-from dispatchlab.transcript import JsonObject
 from dispatchlab.lessons.names import names_in
+from dispatchlab.lessons.reading import read_notebook
+from dispatchlab.transcript import JsonObject
 
 _UNDEFINED = re.compile(r"NameError: name '(\w+)' is not defined")
 
@@ -33,7 +33,9 @@ def what_to_run_first(error_text: str, *, given_only: bool = False) -> str:
 def _cells_of_this_lesson() -> list[JsonObject]:
     name = Path(os.environ.get("JPY_SESSION_NAME", "")).parent.name or Path.cwd().name
     try:
-        lesson = learner_copy(name) if name in lesson_names() else read_notebook(Path(f"{name}.ipynb"))
+        lesson = (
+            learner_copy(name) if name in lesson_names() else read_notebook(Path(f"{name}.ipynb"))
+        )
     except (OSError, InputError):
         return []
     return list(lesson["cells"])

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 from dispatchlab.checking import SuiteExercise, show
 from dispatchlab.checking.blame import describe_failure
-from dispatchlab.starters import is_starter
 from dispatchlab.checking.capture import captured
 from dispatchlab.checking.deadline import run_with_deadline
 from dispatchlab.errors import InputError
 from dispatchlab.lessons.catalogue import find_exercise, find_question
 from dispatchlab.lessons.run_order import what_to_run_first
+from dispatchlab.starters import is_starter
 from dispatchlab.transcript import Reply, Step, ToolCall, Transcript, snapshot
 
 if TYPE_CHECKING:

@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Any
 from dispatchlab.errors import InputError
 from dispatchlab.lessons.cells import is_code, role_of, source_of
 from dispatchlab.lessons.handout import Handout
-from dispatchlab.transcript import JsonObject
 from dispatchlab.running import limits
 from dispatchlab.running.conditions import Conditions
 from dispatchlab.running.warm_parent_link import WarmParent
+from dispatchlab.transcript import JsonObject
 
 if TYPE_CHECKING:
     from jupyter_client.manager import AsyncKernelManager

@@ -76,7 +76,9 @@ def kernel_manager(kernel: str | list[str], context: Any, sockets: Path) -> Asyn
     return manager
 
 
-def fork_from(parent: WarmParent, manager: AsyncKernelManager, scratch: Path, sockets: Path) -> None:
+def fork_from(
+    parent: WarmParent, manager: AsyncKernelManager, scratch: Path, sockets: Path
+) -> None:
     """Have a manager fork its kernel, and talk to it through sockets that are files."""
     manager.transport, manager.ip, manager.cache_ports = "ipc", str(sockets / "k"), False
     provisioner = _ForkingProvisioner(kernel_spec=manager.kernel_spec, parent=manager)

@@ -7,10 +7,10 @@ from typing import TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from dispatchlab.checking.report import RECEIPT_TYPE
-from dispatchlab.transcript import JsonObject
 from dispatchlab.lessons.assembly import Piece
-from dispatchlab.running.kernel import Job
 from dispatchlab.running.guard import TAMPERING_TYPE
+from dispatchlab.running.kernel import Job
+from dispatchlab.transcript import JsonObject
 
 T = TypeVar("T")
 

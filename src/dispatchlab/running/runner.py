@@ -25,7 +25,9 @@ class Runner:
     With `keeps_files`, what the notebook leaves in its folder stays on the desk for the next one.
     """
 
-    def __init__(self, launcher: Launcher, conditions: Conditions, keeps_files: bool = False) -> None:
+    def __init__(
+        self, launcher: Launcher, conditions: Conditions, keeps_files: bool = False
+    ) -> None:
         self._launcher = launcher
         self._conditions = conditions
         self._keeps_files = keeps_files

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from dispatchlab.documents import read_document, write_atomically
 from dispatchlab.errors import InputError, suggestion
-from dispatchlab.lessons.handout import Handout
 from dispatchlab.lessons.alignment import align
 from dispatchlab.lessons.bundle import BACKUPS
 from dispatchlab.lessons.cells import grade_id, role_of
+from dispatchlab.lessons.handout import Handout
 from dispatchlab.lessons.material import INDEX, index_page, learner_copy, lesson_names, lesson_path
 from dispatchlab.lessons.reading import parse_notebook
 from dispatchlab.transcript import JsonObject
