@@ -39,7 +39,9 @@ def test_the_conversation_goes_on(api, stream, kind, runs):
 @each_api
 @streamed_or_not
 def test_a_truncated_call_never_runs_and_an_empty_reply_never_spins(api, stream):
-    shop, simulator = Shop(), Simulator([fault("truncated", DRAFT), fault("empty_tool_use"), "Hi"])
+    # Only the last call is cut, so the first would run if the agent let it.
+    truncated = fault("truncated", [CANCEL, DRAFT])
+    shop, simulator = Shop(), Simulator([truncated, fault("empty_tool_use"), "Hi"])
     agent = agent_on(simulator, api, shop.tools, stream=stream)
     with pytest.raises(finished.TruncatedReply):
         say(agent)

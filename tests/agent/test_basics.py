@@ -6,7 +6,7 @@ import pytest
 
 from dispatchlab import agent
 from dispatchlab.shop import Shop
-from dispatchlab.sim import Simulator, call, fault
+from dispatchlab.sim import Reply, Simulator, call
 from support.wire import CHAT, USER, answers, asks
 
 
@@ -93,7 +93,9 @@ def test_the_loop_survives_a_name_that_the_api_would_not_take_back():
 
 def test_the_loop_never_runs_a_truncated_call():
     shop, history = Shop(), [USER]
-    simulator = Simulator([fault("truncated", call("cancel_order", {"order_id": "1043"}))])
+    # The arguments are whole, so nothing but the finish reason keeps this call from running.
+    cancel = call("cancel_order", {"order_id": "1043"})
+    simulator = Simulator([Reply(calls=[cancel], finish_reason="length")])
     with pytest.raises(agent.TruncatedReply):
         agent.run_loop(simulator.openai(), history, shop.tools)
     assert (shop.attempts, history) == ([], [USER])

@@ -1,6 +1,7 @@
 import pytest
 
 from dispatchlab.shop import Shop
+from dispatchlab.shop.records import Refund
 
 
 def test_attempts_are_logged_whether_or_not_they_change_anything():
@@ -24,4 +25,13 @@ def test_a_refund_is_only_drafted_and_a_large_one_needs_approval():
     assert shop.create_refund_draft("T-101", 10_000, "Split")["ok"]
     assert shop.create_refund_draft("T-101", 10_001, "Split")["error_type"] == "approval_required"
     assert shop.create_refund_draft("T-101", 5, " ")["missing_fields"] == ["reason"]
-    assert (len(shop.drafts), shop.submitted) == (1, [])
+    assert shop.drafts == [Refund("D-1", "T-101", 10_000, "Split")]
+
+
+def test_drafting_a_refund_changes_nothing_but_the_drafts():
+    shop, untouched = Shop(), Shop()
+    reply = shop.create_refund_draft("T-101", 500, "Split")
+    assert reply == {"ok": True, "draft_id": "D-1", "status": "draft"}
+    assert shop.changes == ["draft D-1: 500 cents for T-101"]
+    records = ("orders", "tickets", "drafts", "submitted", "charges")
+    assert [r for r in records if getattr(shop, r) != getattr(untouched, r)] == ["drafts"]

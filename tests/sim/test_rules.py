@@ -167,7 +167,10 @@ def test_no_value_in_any_place_causes_a_crash(junk):
     ids=["empty", "list", "not-utf8", "deep", "large", "nested"],
 )  # fmt: skip
 def test_an_unusable_body_is_refused(raw, status):
-    assert Simulator().handle(CHAT, raw).status == status
+    response = Simulator().handle(CHAT, raw)
+    assert response.status == status
+    # None of these names a model, which would earn a 400 by itself.
+    assert b"The body cannot be used" in response.content
 
 
 def test_responses_keeps_history_for_previous_response_id():

@@ -41,11 +41,13 @@ def test_a_call_and_its_result_share_a_label_even_when_an_id_returns():
 
 def test_the_steppers_buttons_stay_in_range():
     bar, picture = watch(hostile_run).controls()
-    back, forward, _ = bar.children
+    back, forward, slider = bar.children
     back.click()
     assert "Step 1 of 8" in picture.value
     for _ in range(9):
         forward.click()
+    # A button swallows its callback's errors, so the picture alone would hide a step too far.
+    assert slider.value == 8
     assert "Step 8 of 8" in picture.value
 
 
