@@ -48,7 +48,7 @@ def write_autograder(assignment: Assignment, out: Path) -> None:
 
 def _library(assignment: Assignment) -> dict[str, Path]:
     """List our two packages, with those of our lessons whose checks the assignment uses."""
-    files = {}
+    files: dict[str, Path] = {}
     for package in (dispatchlab, dispatchlab_grader):
         folder = Path(str(package.__file__)).parent
         own = (pair for pair in visible_files(folder).items() if not pair[0].startswith("_course/"))

@@ -59,21 +59,16 @@ def mark_notebook(
         LimitOutput(max_lines=assignment.most_lines).preprocess(autograded, {})
     answers = {piece.grade_id: piece.source for piece in assembly.pieces if piece.is_attempted}
     marked = MarkedNotebook(autograded, Result([], answers), list(_flags(assembly, execution)))
-    exercises = _exercises_of(notebook)
-    errors = {
-        piece.grade_id: _described(job.error) for piece, job in execution.jobs.items() if job.error
-    }
-    for piece in sorted(
-        (p for p in cells if p.grade_id in exercises),
-        key=lambda p: list(exercises).index(p.grade_id),
-    ):
-        most, exercise = cells[piece].metadata.nbgrader.points, exercises[piece.grade_id]
-        is_attempted = exercise in answers or exercise == piece.grade_id and piece.kind != "written"
-        mark = Mark(piece.grade_id, exercise, None, float(most), is_attempted)
+    errors = {p.grade_id: _described(job.error) for p, job in execution.jobs.items() if job.error}
+    pieces = {piece.grade_id: piece for piece in assembly.pieces}
+    for name, exercise in _exercises_of(notebook).items():
+        piece = pieces[name]
+        judges_no_answer = exercise == name and piece.kind != "written"
+        points = float(cells[piece].metadata.nbgrader.points)
+        mark = Mark(name, exercise, None, points, exercise in answers or judges_no_answer)
         if piece.kind == "test":
-            _mark_test(
-                mark, piece, cells[piece], execution.jobs.get(piece, Job("")), errors, marked
-            )
+            job = execution.jobs.get(piece, Job(""))
+            _mark_test(mark, piece, cells[piece], job, errors, marked)
         elif piece.kind == "written" and assembly.handout.is_plain:
             mark.score = determine_grade(cells[piece])[0]
         elif piece.kind == "written" and not piece.is_attempted:
@@ -92,7 +87,7 @@ def mark_as_missing(notebook: Notebook) -> Result:
 
 
 def _exercises_of(notebook: Notebook) -> dict[str, str]:
-    """Give, for each cell with points, the answer that it judges: for a plain test, the last one."""
+    """Give the answer that each cell with points judges. A plain test judges the last above it."""
     exercises, last_answer = {}, ""
     for cell in notebook.handout.cells:
         name, role = grade_id(cell), role_of(cell)

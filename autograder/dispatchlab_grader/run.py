@@ -1,4 +1,4 @@
-"""The third stage: the repaired notebooks are run, among the files that stock nbgrader would give."""
+"""The third stage: the repaired notebooks are run, among the files that nbgrader would give."""
 
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
@@ -34,7 +34,8 @@ async def run_notebooks(
     launcher: Launcher,
 ) -> dict[str, Execution]:
     """Run the notebooks in turn, in one folder, so that each finds what those before it wrote."""
-    desk, executions = Desk(assignment.name, files), {}
+    desk = Desk(assignment.name, files)
+    executions: dict[str, Execution] = {}
     for name, assembly in assemblies.items():
         notebook = assignment.notebooks[name]
         conditions = Conditions(

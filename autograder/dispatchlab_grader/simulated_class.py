@@ -22,7 +22,7 @@ _SLIPS = (
 
 
 def simulate_class(folder: Path, lesson: str, students: int, seed: int, *, tidy: bool) -> None:
-    """Write a folder for each student. Unless `tidy`, some notebooks are damaged as real ones are."""
+    """Write a folder for each student. Unless `tidy`, some of the notebooks are damaged."""
     lesson = lesson_named(lesson, lesson_names())
     if folder.is_file() or any(folder.glob("*")):
         raise InputError(f"{folder} is not empty. Name a new folder.")

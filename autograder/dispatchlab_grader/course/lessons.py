@@ -83,7 +83,7 @@ class CourseLessons:
         files = lesson.data_files() if is_ours else lesson.data_files() | lesson.checks_files()
         digests = {inside: file_digest(file) for inside, file in files.items()}
         taken_in = Origin(is_ours=is_ours, cells=stamps_of(new["cells"]), files=digests)
-        notes = []
+        notes: list[str] = []
         if origin and path.exists():
             new, notes = self._merged(name, origin, new, is_ours)
         else:
@@ -126,10 +126,7 @@ class CourseLessons:
                 f"{name} was left as it is. It has submissions, and nbgrader then lets no cell be "
                 f"added or removed: {', '.join(sorted({cell for cell, _ in changed}))}."
             )
-        notes = [
-            f"{name}: your edit in source/ to {cell!r} was kept, and the lesson's change left out."
-            for cell in merged.conflicts
-        ]
+        notes = [_conflict(name, repr(cell)) for cell in merged.conflicts]
         return {**theirs, "nbformat_minor": new["nbformat_minor"], "cells": merged.cells}, notes
 
     def _copy_files(self, name: str, files: dict[str, Path], before: dict[str, str]) -> list[str]:
@@ -141,9 +138,7 @@ class CourseLessons:
             if now in (None, wanted, before.get(inside)):
                 self._course.overwrite(path, newer.read_bytes() if newer else None)
             elif wanted != before.get(inside):
-                notes.append(
-                    f"{name}: your edit in source/ to {inside} was kept, and the lesson's change left out."
-                )
+                notes.append(_conflict(name, inside))
         return notes
 
     def _write(self, path: Path, notebook: JsonObject) -> None:
@@ -169,6 +164,10 @@ class CourseLessons:
         settings = self._course.settings
         settings.format, settings.pending = 2, None if settings.complete else list(lessons)
         self._course.save_settings()
+
+
+def _conflict(lesson: str, edited: str) -> str:
+    return f"{lesson}: your edit in source/ to {edited} was kept, and the lesson's change left out."
 
 
 def _roles(cells: list[JsonObject]) -> set[tuple[str, str]]:

@@ -66,7 +66,7 @@ def set_up(
 ) -> list[str]:
     """Make a course or change it, and give a note of each thing that was done.
 
-    What is given as None stays as it is. A new course has all of our lessons unless some are chosen.
+    What is given as None stays as it is. By default a new course has all of our lessons.
     """
     notes = []
     with working_on(course, list(installed_lessons()) if chosen is None else chosen) as opened:

@@ -1,4 +1,4 @@
-"""What the grader remembers of each submission, for its feedback and so as not to grade it twice."""
+"""What the grader remembers of each submission, for its feedback and to grade it only once."""
 
 import json
 from collections.abc import Iterator

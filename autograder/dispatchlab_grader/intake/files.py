@@ -64,7 +64,7 @@ def list_stored(config: Config, assignments: list[str]) -> Files:
     for assignment in assignments:
         for student in config.students_of(assignment):
             folder = config.folder_of("submitted", assignment, student)
-            files |= _walk(folder, PurePosixPath(student, assignment))
+            files |= _walk(folder, student, assignment)
     return files
 
 
@@ -76,9 +76,7 @@ def members_of(archive: Archive, read: Callable[[PurePosixPath], bytes], prefix:
     }
 
 
-def _walk(
-    source: Path, under: PurePosixPath = PurePosixPath()
-) -> Iterator[tuple[PurePosixPath, File]]:  # noqa: B008
+def _walk(source: Path, *under: str) -> Iterator[tuple[PurePosixPath, File]]:
     count = 0
     for folder, inner, names in os.walk(source):
         inner[:] = [n for n in inner if not is_hidden((n,)) and not is_a_course(Path(folder, n))]
@@ -89,7 +87,7 @@ def _walk(
             raise InputError(f"{source} holds more than {MAX_FILES:,} files.")
         for path in (Path(folder, name) for name in [*names, *links] if not is_hidden((name,))):
             relative = os.fsencode(path.relative_to(source).as_posix()).decode(errors="replace")
-            listed = under / unicodedata.normalize("NFC", relative)
+            listed = PurePosixPath(*under, unicodedata.normalize("NFC", relative))
             yield listed, _file(path, str(listed))
 
 

@@ -61,7 +61,7 @@ class Recogniser:
         return best[0] if len(best) == 1 else Place(best[0].assignment)
 
     def _agreement(self, place: Place, path: str) -> tuple[bool, bool]:
-        """Say whether a path names this assignment, and whether its file's name is this notebook's."""
+        """Say whether a path names this assignment, and whether its file names this notebook."""
         assignments = names_found_in(path, {known.assignment for known in self._handouts})
         notebooks = names_found_in(path.rpartition("/")[2], {k.notebook for k in self._handouts})
         return place.assignment in assignments, place.notebook in notebooks

@@ -101,7 +101,7 @@ def _in_exercise(
             if rule.cases is not None and not rule.cases:
                 rule_line = _line_with(f"def {rule.name}(", read_authors_file(path))
                 yield LessonError(path, rule_line, "With no cases, this rule could never fail.")
-    checked = set()
+    checked: set[str | None] = set()
     for cell_id, calls in handout.checks.items():
         for call in (call for call in calls if call.exercise == exercise.id and not call.is_hidden):
             checked |= exercise.parts if call.part is None else {call.part}

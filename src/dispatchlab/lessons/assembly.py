@@ -131,7 +131,7 @@ def _spare_copies(slot: Slot) -> list[JsonObject]:
 
 
 def _in_the_handouts_order(top: Slot, filled: dict[Slot, Piece]) -> list[Piece]:
-    """Lay out the whole handout, with each of the learner's cells after the one that it followed."""
+    """Lay out the whole handout, with each added cell after the one that it followed."""
     pieces = list(map(_own, top.followers))
     for slot, piece in filled.items():
         if piece.kind == "other":

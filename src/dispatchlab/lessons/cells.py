@@ -1,4 +1,4 @@
-"""What a notebook's cells are for. It works on plain JSON, so that damaged notebooks can be read."""
+"""What a notebook's cells are for. It works on plain JSON, so that it can read damaged ones."""
 
 import hashlib
 import re

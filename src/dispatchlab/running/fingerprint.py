@@ -1,4 +1,4 @@
-"""A hash of all the code that could change a verdict, so that a stored one is reused only safely."""
+"""A hash of all the code that could change a verdict, which tells when a stored one is stale."""
 
 import functools
 import hashlib

@@ -85,6 +85,6 @@ class Runner:
                 yield kernel, folder
             finally:
                 await kernel.end()
-            # A cell that could not write its file would be marked wrong through no fault of its own.
+            # A cell that could not write its file would be marked wrong, though it is not.
             if shutil.disk_usage(outer).free < _FULL_BELOW_BYTES:
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(outer.parent))
