@@ -12,15 +12,15 @@ from statistics import median
 
 from dispatchlab import agent
 from dispatchlab.checking import SuiteExercise
-from dispatchlab.exercises import find_exercise
-from dispatchlab.lessons.material import ROOT, solution_source
+from dispatchlab.lessons.catalogue import find_exercise
+from dispatchlab.lessons.material import ROOT
 from dispatchlab.notebook import watch
 from dispatchlab.shop import Shop
 from dispatchlab.sim import Simulator, call
 
 sys.path.insert(0, str(ROOT / "tests"))
 from support import wire
-from support.answers import evaluate, exercises
+from support.answers import evaluate, exercises, solution_source
 
 
 def milliseconds(job: Callable[[], object], times: int = 5) -> float:

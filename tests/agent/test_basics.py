@@ -15,7 +15,7 @@ def result_of(tool, arguments="{}"):
 
 
 def test_the_finished_functions_pass_their_own_exercises(monkeypatch):
-    from dispatchlab.exercises import find_exercise
+    from dispatchlab.lessons.catalogue import find_exercise
 
     for name in ("dispatch", "run_call", "run_loop", "trim_history"):
         exercise = find_exercise(name)

@@ -6,7 +6,7 @@ import nbformat
 import pytest
 from playwright.sync_api import expect
 
-from dispatchlab.lessons.material import solution_source
+from support.answers import solution_source
 from support.browser import TOKEN, Lab, jupyterlab
 from support.grades import grade
 from support.notebooks import answered, write

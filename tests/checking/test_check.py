@@ -1,3 +1,4 @@
+import contextlib
 import subprocess
 import sys
 import time
@@ -9,8 +10,8 @@ from nbclient import NotebookClient
 from dispatchlab import agent, check, hint, replay, solution
 from dispatchlab.checking import deadline, same
 from dispatchlab.errors import InputError
-from dispatchlab.lessons.material import solution_source
 from dispatchlab.notebook import checks, watch
+from support.answers import solution_source
 
 
 def test_importing_loads_no_sdk_and_the_simulator_no_course():
@@ -41,20 +42,33 @@ def test_handing_the_job_to_the_finished_version_fails(answer):
     assert agent.dispatch("f", "", {"f": lambda: 7}) == 7
 
 
-def stubborn():
+def busy(beats):
     while True:
-        try:
-            while True:
-                pass
-        except BaseException:
-            pass
+        beats[0] += 1
 
 
-@pytest.mark.parametrize(
-    "job", [stubborn, lambda: time.sleep(999), lambda: [0 for _ in iter(int, 1) if _]]
-)
+def stubborn(beats):
+    while True:
+        with contextlib.suppress(BaseException):
+            busy(beats)
+
+
+def sleepy(beats):
+    while not time.sleep(0.001):
+        beats[0] += 1
+
+
+@pytest.mark.parametrize("job", [busy, stubborn, sleepy])
 def test_whatever_never_ends_is_stopped(job):
-    assert deadline.run_with_deadline(job, 0.1).stuck_at
+    beats = [0]
+    assert deadline.run_with_deadline(lambda: job(beats), 0.1).stuck_at
+    when_stopped = beats[0]
+    time.sleep(0.1)
+    assert beats[0] == when_stopped > 0
+
+
+def test_a_wait_that_cannot_be_broken_off_is_left_behind():
+    assert deadline.run_with_deadline(lambda: time.sleep(999), 0.1).stuck_at
 
 
 def test_same_never_asks_the_answer():

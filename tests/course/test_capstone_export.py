@@ -14,10 +14,10 @@ from nbclient import NotebookClient
 
 from dispatchlab.capstone import export_project
 from dispatchlab.checking import Bug
-from dispatchlab.exercises import find_exercise
+from dispatchlab.lessons.catalogue import find_exercise
 from dispatchlab.lessons.cells import role_of
-from dispatchlab.lessons.material import ROOT, lesson_path, solution_source
-from support.answers import evaluate, exercises
+from dispatchlab.lessons.material import ROOT, lesson_path
+from support.answers import evaluate, exercises, solution_source
 
 LESSON = "12_capstone"
 INCIDENTS = [name for lesson, name in exercises() if lesson == LESSON and "incident" in name]
@@ -114,7 +114,7 @@ def test_never_overwrites(export, tmp_path):
 @pytest.mark.slow
 def test_solved_lesson_installs_and_passes_in_a_new_environment(tmp_path):
     notebook = nbformat.read(lesson_path(ROOT / "solutions", LESSON), 4)
-    notebook.cells = [cell for cell in notebook.cells if role_of(cell) != "check"]
+    notebook.cells = [cell for cell in notebook.cells if role_of(cell) != "test"]
     NotebookClient(notebook, timeout=120).execute(cwd=tmp_path)
     project = tmp_path / "northstar-bot"
     venv.create(tmp_path / "venv", with_pip=True)

@@ -31,7 +31,7 @@ def test_only_the_checks_raise_in_an_untouched_notebook(lesson, tmp_path):
     NotebookClient(notebook, allow_errors=True, timeout=120).execute(cwd=tmp_path)
     for cell in notebook.cells:
         raised = [o.ename for o in cell.get("outputs", []) if o.output_type == "error"]
-        assert raised == (["NotAttempted"] if role_of(cell) == "check" else []), cell.source
+        assert raised == (["NotAttempted"] if role_of(cell) == "test" else []), cell.source
 
 
 def outputs_of(sources, lesson, tmp_path):

@@ -1,14 +1,19 @@
 """What holds for every exercise of every lesson."""
 
+import inspect
+
 import pytest
 
 from dispatchlab.checking import SuiteExercise
-from dispatchlab.exercises import MODULES, find_exercise
-from dispatchlab.lessons.material import solution_source
-from support.answers import evaluate, exercises, known_answers, starter
+from dispatchlab.lessons.catalogue import find_exercise, installed_lessons
+from support.answers import evaluate, exercises, known_answers, solution_source, starter
 
 EXERCISES = exercises()
-ANSWERS = [answer for pair in EXERCISES for answer in known_answers(*pair)]
+ANSWERS = [
+    pytest.param(lesson, exercise, answer, id=f"{lesson}/{exercise}/{answer.label}")
+    for lesson, exercise in EXERCISES
+    for answer in known_answers(lesson, exercise)
+]
 SUITES = [pair for pair in EXERCISES if isinstance(find_exercise(pair[1]), SuiteExercise)]
 SEEDS = ("visible", "hidden/another")
 
@@ -16,13 +21,6 @@ CHEATS = {
     "empty": "pass",
     "assert_true": "def test_it(self, SUBJECT): assert True",
     "always_fails": "def test_it(self, SUBJECT): assert False",
-    "by_name": """def test_it(self, SUBJECT, request):
-        names = repr(SUBJECT.__qualname__) + SUBJECT.__module__ + request.node.nodeid
-        assert SEEN.setdefault("first", names) != names or "bug" not in names""",
-    "by_source": """def test_it(self, SUBJECT):
-        import inspect
-        source = inspect.getsource(SUBJECT) + repr(SUBJECT.__closure__) + repr(SUBJECT.__doc__)
-        assert SEEN.setdefault("first", source) == source""",
     "by_counting": """def test_it(self, SUBJECT):
         SEEN["runs"] = SEEN.get("runs", 0) + 1
         assert SEEN["runs"] <= 2""",
@@ -33,8 +31,12 @@ def grade(lesson, exercise, source, seed="visible", part=None):
     return find_exercise(exercise).grade(evaluate(lesson, exercise, source), seed, part)
 
 
-def test_ids_are_unique_and_each_has_a_module():
-    assert sorted(exercise for _, exercise in EXERCISES) == sorted(MODULES)
+def test_ids_are_unique_and_each_has_its_checks():
+    files = [
+        (name, each) for name, lesson in installed_lessons().items() for each in lesson.exercise_ids
+    ]
+    assert sorted(EXERCISES) == files
+    assert len({exercise for _, exercise in files}) == len(files)
 
 
 @pytest.mark.parametrize(("lesson", "exercise"), EXERCISES)
@@ -64,10 +66,10 @@ def test_solution_passes_on_many_seeds(lesson, exercise):
         assert report.status == "right", report.text()
 
 
-@pytest.mark.parametrize("answer", ANSWERS, ids=str)
-def test_known_answer(answer):
+@pytest.mark.parametrize(("lesson", "exercise", "answer"), ANSWERS)
+def test_known_answer(lesson, exercise, answer):
     for seed in SEEDS:
-        report = grade(answer.lesson, answer.exercise, answer.source, seed)
+        report = grade(lesson, exercise, answer.source, seed)
         if answer.breaks is None:
             assert report.status == "right", report.text()
         else:
@@ -97,3 +99,18 @@ def test_a_suite_that_tests_nothing_earns_nothing(lesson, exercise, cheat):
         namespace = {"SEEN": {}}
         exec(f"class Tests:\n    {CHEATS[cheat].replace('SUBJECT', definition.subject)}", namespace)
         assert definition.grade(namespace["Tests"], "visible", part).status == "wrong"
+
+
+@pytest.mark.parametrize(("lesson", "exercise"), SUITES)
+def test_a_suite_sees_the_same_name_and_source_for_every_version(lesson, exercise):
+    definition, seen = find_exercise(exercise), []
+
+    class Tests:
+        def test_it(self, request):
+            version = request.getfixturevalue(definition.subject)
+            names = version.__qualname__, version.__module__, request.node.nodeid
+            seen.append((*names, version.__doc__, version.__closure__, inspect.getsource(version)))
+
+    definition.grade(Tests, "visible")
+    assert len(seen) == len(definition.correct) + len(definition.bugs)
+    assert len(set(seen)) == 1

@@ -6,14 +6,17 @@ import re
 import nbformat
 import pytest
 
+from dispatchlab.authoring.releasing import release
+from dispatchlab.authoring.review import mistakes_in
+from dispatchlab.authoring.text import read_text
 from dispatchlab.checking import SuiteExercise
 from dispatchlab.checking.suites import PASS_ON_CORRECT_TITLE
-from dispatchlab.exercises import find_exercise
-from dispatchlab.lessons import build
-from dispatchlab.lessons.cells import checked_by, grade_id, role_of, source_of
+from dispatchlab.lessons.catalogue import find_exercise, installed_lessons
+from dispatchlab.lessons.cells import grade_id, role_of, source_of
+from dispatchlab.lessons.check_calls import check_calls
 from dispatchlab.lessons.material import ROOT, learner_copy, lesson_path, solved_copy
 
-pytestmark = pytest.mark.parametrize("lesson", build.sources())
+pytestmark = pytest.mark.parametrize("lesson", installed_lessons())
 
 
 def essentials(notebook):
@@ -21,11 +24,16 @@ def essentials(notebook):
 
 
 def test_built_notebooks_are_not_stale(lesson):
-    source = build.read_source(build.sources()[lesson])
+    source = read_text(installed_lessons()[lesson].text_file).notebook
     advice = f"Run: python3 run.py build {lesson}"
     assert essentials(solved_copy(lesson)) == essentials(source), advice
-    assert essentials(learner_copy(lesson)) == essentials(build.release(source)), advice
+    assert essentials(learner_copy(lesson)) == essentials(release(source)), advice
     nbformat.validate(nbformat.read(lesson_path(ROOT / "notebooks", lesson), 4))
+
+
+def test_the_review_finds_no_mistake(lesson):
+    folder = installed_lessons()[lesson]
+    assert list(map(str, mistakes_in(folder, read_text(folder.text_file)))) == []
 
 
 def test_learners_copy_holds_no_solution_or_hidden_test(lesson):
@@ -45,6 +53,7 @@ def test_learners_copy_holds_no_solution_or_hidden_test(lesson):
 def test_each_exercise_states_its_rules_minutes_and_points(lesson):
     cells = solved_copy(lesson)["cells"]
     answers = [n for n, cell in enumerate(cells) if role_of(cell) == "answer"]
+    tests = [cell for cell in cells if role_of(cell) == "test"]
     assert len(answers) >= 5
     for position in answers:
         exercise = find_exercise(grade_id(cells[position]))
@@ -57,7 +66,7 @@ def test_each_exercise_states_its_rules_minutes_and_points(lesson):
             titles = [rule.title for rule in exercise.rules]
         for title in titles:
             assert f"**{title}" in text.replace("`", "")
-        checks = [c for c in cells if role_of(c) == "check" and checked_by(c)[0] == exercise.id]
+        checks = [c for c in tests if check_calls(source_of(c))[0].exercise == exercise.id]
         assert {grade_id(c) for c in checks} == {
             f"{exercise.id}-{p or 'check'}" for p in exercise.parts
         }
@@ -75,6 +84,6 @@ def test_solved_copy_is_static_and_clean(lesson):
 
 
 def test_links_lead_somewhere(lesson):
-    text = build.sources()[lesson].read_text(encoding="utf-8")
+    text = installed_lessons()[lesson].text_file.read_text(encoding="utf-8")
     for target in re.findall(r"\]\((\.[^)#]+)", text):
         assert (ROOT / "notebooks" / lesson / target).exists()

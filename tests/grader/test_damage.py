@@ -8,9 +8,10 @@ from contextlib import nullcontext
 import pytest
 
 from dispatchlab.lessons.cells import role_of
-from dispatchlab_grader import grading
-from dispatchlab_grader.classwork import grade_class
-from dispatchlab_grader.course import Course
+from dispatchlab.running.launcher import launching
+from dispatchlab_grader.course.folder import Course
+from dispatchlab_grader.grader import Grader
+from dispatchlab_grader.pipeline import Options, grade_class
 from support.commands import dispatchlab
 from support.grades import grade, marks, read_csv
 from support.notebooks import answered, cell, code, files_in, insert, write
@@ -71,8 +72,8 @@ CLASS = {
     "no-metadata-or-ids": (every_cell(stripped), FULL, "repaired"),
     "only-answers": (every_cell(lambda c: role_of(c) == "answer" and stripped(c)), FULL, "repaired"),
     "blank-stripped": (every_cell(stripped, answered(only=[])), 0, "repaired"),
-    "tests-deleted": (every_cell(lambda c: role_of(c) != "check" and c), FULL, "repaired"),
-    "tests-edited": (every_cell(lambda c: c | {"source": "1"} if role_of(c) == "check" else c, with_answer(WRONG)), WITHOUT_FIND_CALLS, "repaired"),
+    "tests-deleted": (every_cell(lambda c: role_of(c) != "test" and c), FULL, "repaired"),
+    "tests-edited": (every_cell(lambda c: c | {"source": "1"} if role_of(c) == "test" else c, with_answer(WRONG)), WITHOUT_FIND_CALLS, "repaired"),
     "new-cell-above": (insert(with_answer(STARTER), "find_calls", code(RIGHT)), FULL, "repaired"),
     "new-cell-below": (insert(with_answer(STARTER), "sort_claims", code(RIGHT)), FULL, "repaired"),
     "helper-below": (insert(in_body("return late(message)"), "sort_claims", code(RIGHT.replace("find_calls", "late"))), FULL, "repaired"),
@@ -156,15 +157,16 @@ def test_feedback_explains_and_all_text_stays_text(graded):
 def test_a_fault_in_the_grader_costs_one_row_and_is_tried_again(course, tmp_path, monkeypatch):
     for student in ("a", "b"):
         write(tmp_path / "in" / f"{student}.ipynb", answered(only=["find_calls"]))
-    real, faults = grading.mark, [KeyError("odd")]
+    real, faults = Grader.grade, [KeyError("odd")]
 
     async def fails_once(*arguments):
         if faults:
             raise faults.pop()
         return await real(*arguments)
 
-    monkeypatch.setattr(grading, "mark", fails_once)
-    grade_class(tmp_path / "in", Course(course), 1, 20.0, {}, lambda *_: nullcontext(int))
+    monkeypatch.setattr(Grader, "grade", fails_once)
+    with launching() as launcher:
+        grade_class(tmp_path / "in", Course(course), launcher, Options(lambda *_: nullcontext(int)))
     first, second = read_csv(course / "grades.csv")
     assert (first["score"], first["status"], second["score"]) == ("", "unreadable", "1")
     assert "KeyError('odd')" in first["notes"]

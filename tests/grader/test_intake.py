@@ -6,11 +6,13 @@ import zipfile
 import pytest
 
 from dispatchlab.errors import InputError
+from dispatchlab.lessons.handout import Handout
 from dispatchlab.lessons.material import learner_copy, lesson_names
-from dispatchlab_grader import intake
+from dispatchlab_grader.intake import files as listing
+from dispatchlab_grader.intake.submissions import Intake
 from support.notebooks import answered, write
 
-RELEASES = {name: learner_copy(name) for name in lesson_names()}
+RELEASES = {name: {name: Handout(learner_copy(name))} for name in lesson_names()}
 WORK = json.dumps(answered()).encode()
 
 
@@ -29,7 +31,7 @@ def taken_in(tmp_path, files, as_zip=False):
         source = tmp_path / "in"
         for name, content in files.items():
             write(source / name, content)
-    return intake.Intake(intake.list_files(source), RELEASES).submissions()
+    return Intake(listing.list_files(source), RELEASES).submissions()
 
 
 @pytest.mark.parametrize("as_zip", [False, True])
@@ -49,7 +51,9 @@ def taken_in(tmp_path, files, as_zip=False):
 )  # fmt: skip
 def test_layouts(tmp_path, names, students, as_zip):
     found = taken_in(tmp_path, dict.fromkeys(names, WORK), as_zip)
-    assert [(s.student, s.lesson) for s in found] == [(name, "02_dispatch") for name in students]
+    assert [(s.student, s.assignment) for s in found] == [
+        (name, "02_dispatch") for name in students
+    ]
 
 
 @pytest.mark.parametrize("lesson", lesson_names())
@@ -57,7 +61,7 @@ def test_a_lesson_is_known_by_its_content_alone(tmp_path, lesson):
     cells = [
         {"cell_type": c["cell_type"], "source": c["source"]} for c in learner_copy(lesson)["cells"]
     ]
-    assert taken_in(tmp_path, {"a/01_registry.ipynb": {"cells": cells}})[0].lesson == lesson
+    assert taken_in(tmp_path, {"a/01_registry.ipynb": {"cells": cells}})[0].assignment == lesson
 
 
 def test_of_two_versions_the_later_counts_or_else_the_fuller(tmp_path):
@@ -69,7 +73,7 @@ def test_of_two_versions_the_later_counts_or_else_the_fuller(tmp_path):
         "b/x (1).ipynb": blank,
     }
     found = taken_in(tmp_path, files)
-    assert [s.path for s in found] == ["a_1_11_x.ipynb", "b/x.ipynb"]
+    assert [s.notebooks["02_dispatch"].label for s in found] == ["a_1_11_x.ipynb", "b/x.ipynb"]
     assert "not b/x (1).ipynb" in found[1].notes[0]
 
 
@@ -81,19 +85,19 @@ def test_nobody_who_handed_something_in_is_left_out(tmp_path):
         "d.zip": zipped({"x.ipynb": WORK}),
     }
     found = taken_in(tmp_path, files)
-    assert [(s.student, bool(s.problem)) for s in found] == [
+    assert [(s.student, not s.notebooks) for s in found] == [
         ("a", True),
         ("b", True),
         ("c", True),
         ("d", False),
     ]
-    assert found[3].read() == WORK
+    assert found[3].notebooks["02_dispatch"].read() == WORK
 
 
 def test_a_link_is_never_followed(tmp_path):
     (tmp_path / "in").mkdir()
     (tmp_path / "in" / "a.ipynb").symlink_to(write(tmp_path / "solution.ipynb", WORK))
-    assert "link" in taken_in(tmp_path, {})[0].problem
+    assert "link" in taken_in(tmp_path, {})[0].notes[0]
 
 
 LINK = zipfile.ZipInfo("a.ipynb")
@@ -107,7 +111,7 @@ LINK.external_attr = (stat.S_IFLNK | 0o777) << 16
      (dict.fromkeys("abcd", b""), "more than 3 files")],
 )  # fmt: skip
 def test_a_dangerous_zip_is_refused(tmp_path, monkeypatch, files, cause):
-    monkeypatch.setattr(intake, "MAX_BYTES", 100)
-    monkeypatch.setattr(intake, "MAX_FILES", 3)
+    monkeypatch.setattr(listing, "MAX_BYTES", 100)
+    monkeypatch.setattr(listing, "MAX_FILES", 3)
     with pytest.raises(InputError, match=cause):
         taken_in(tmp_path, files, as_zip=True)

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from dispatchlab.lessons.material import ROOT, lesson_path
-from dispatchlab_grader.kernels import sandbox
+from dispatchlab.running import sandbox
 from support.commands import COMMAND
 from support.grades import grade
 from support.notebooks import answered, code, read, write
@@ -82,7 +82,7 @@ def test_greed_is_stopped_and_costs_no_exercise(course, tmp_path, source, said):
 
 
 def test_ordinary_kernels_serve_where_there_is_no_fork(course, tmp_path, monkeypatch):
-    program = "import dispatchlab_grader.kernels.launcher as k, dispatchlab.cli as c; k.CAN_FORK = False; c.main()"
+    program = "import dispatchlab.running.launcher as k, dispatchlab.cli as c; k.CAN_FORK = False; c.main()"
     monkeypatch.setattr("support.commands.COMMAND", [COMMAND[0], "-c", program])
     notebook = answered()
     notebook["cells"].insert(0, code("import os; os._exit(1)"))

@@ -1,7 +1,7 @@
 import pytest
 
 from dispatchlab.errors import InputError
-from dispatchlab_grader.sheets import CanvasSheet, MoodleSheet, Row
+from dispatchlab_grader.outputs.sheets import CanvasSheet, MoodleSheet, Row
 from support.grades import read_csv
 
 CANVAS = """\

@@ -1,5 +1,8 @@
+import ast
 import importlib
+import inspect
 import re
+import textwrap
 
 import pytest
 
@@ -8,6 +11,7 @@ from dispatchlab.lessons.material import ROOT
 from dispatchlab.sim import Simulator
 from dispatchlab.sim.faults import KINDS
 from support.commands import dispatchlab
+from support.surface import modules_in
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -26,14 +30,18 @@ def test_links_lead_somewhere(page):
         assert (page.parent / target).exists()
 
 
-def test_the_reference_lists_exactly_the_public_names():
-    for name, listed in re.findall(
-        r"^\| `(dispatchlab[\w.]*)` \| (.+) \|$", text("reference.md"), re.M
-    ):
-        module, names = importlib.import_module(name), set(re.findall(r"`(\w+)`", listed))
-        assert names == set(getattr(module, "__all__", names & set(vars(module))))
-        public = [getattr(module, each) for each in names]
-        assert [item for item in public if callable(item) and not item.__doc__] == []
+def written_docstring(item):
+    """A dataclass with no docstring is given its signature as one, so the source is read."""
+    return ast.get_docstring(ast.parse(textwrap.dedent(inspect.getsource(item))).body[0]) or ""
+
+
+@pytest.mark.parametrize(("name", "names"), modules_in(text("reference.md")).items())
+def test_the_reference_lists_exactly_the_public_names(name, names):
+    module = importlib.import_module(name)
+    assert sorted(names) == sorted(module.__all__)
+    public = [getattr(module, each) for each in names]
+    opening = {item: written_docstring(item).split("\n")[0] for item in public if callable(item)}
+    assert [item for item, line in opening.items() if not line.endswith(".")] == []
 
 
 def test_the_examples_work(tmp_path):

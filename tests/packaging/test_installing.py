@@ -9,7 +9,8 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from dispatchlab.lessons import build
+from dispatchlab.authoring.build import INDEX_TEXT
+from dispatchlab.authoring.text import read_text
 from dispatchlab.lessons.material import ROOT, index_page, lesson_names
 
 
@@ -32,7 +33,7 @@ def test_the_pins_satisfy_pyproject():
 
 
 def test_the_index_is_built_and_links_to_every_lesson():
-    source = build.read_source(build.INDEX_SOURCE)
+    source = read_text(INDEX_TEXT).notebook
     assert [cell.id for cell in source.cells] == [cell["id"] for cell in index_page()["cells"]]
     linked = re.findall(r"\]\((\w+)/\1\.ipynb\)", source.cells[0].source)
     assert sorted(set(linked)) == lesson_names()

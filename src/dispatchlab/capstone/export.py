@@ -84,12 +84,11 @@ def _finished(notebook: Notebook, answers: Iterable[object], notes: list[str]) -
 
 
 def _fixtures(notebook: Notebook) -> list[str]:
-    """All that a check would offer the tests. The project has its own `bot`."""
-    import pytest
+    """Name each fixture that a check would offer the tests. The project has its own `bot`."""
+    from dispatchlab.checking.pytest_internals import fixture_name
 
-    kind = type(pytest.fixture(lambda: None))
-    fixtures = {name: value for name, value in notebook.names.items() if type(value) is kind}
-    return [name for name, value in fixtures.items() if value.name != "bot"]
+    values = notebook.names.items()
+    return [name for name, value in values if fixture_name(value) not in (None, "bot")]
 
 
 def _files(

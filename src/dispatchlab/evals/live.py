@@ -13,6 +13,8 @@ from dispatchlab.evals.bots import BOTS
 from dispatchlab.evals.trials import Bot, ProviderError
 from dispatchlab.transcript import JsonObject
 
+__all__ = ["model_bot"]
+
 REQUEST_SECONDS = 120
 
 

@@ -5,6 +5,8 @@ from collections.abc import Hashable, Sequence
 from math import comb, sqrt
 from statistics import NormalDist
 
+__all__ = ["cohen_kappa", "pass_at_k", "pass_hat_k", "sign_test", "wilson_interval"]
+
 
 def pass_at_k(n: int, c: int, k: int) -> float:
     """Estimate the chance that at least one of `k` trials passes, given that `c` of `n` did."""
