@@ -1,0 +1,132 @@
+"""What was written against a release still works, and what was stored with one still opens."""
+
+import shutil
+import sqlite3
+import tarfile
+from contextlib import closing
+from pathlib import Path
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+from dispatchlab.agent import run_loop
+from dispatchlab.evals import load_cases
+from dispatchlab.lessons.cells import grade_id, role_of, source_of
+from dispatchlab.lessons.material import lesson_path
+from dispatchlab.shop import Shop
+from dispatchlab.sim import Replay, Simulator
+from dispatchlab.sim.saved import read_conversation
+from support import surface
+from support.commands import dispatchlab
+from support.grades import marks, read_csv
+from support.notebooks import answered, read
+
+ARCHIVES = sorted(Path(__file__).parent.glob("*.tar.xz"))
+
+
+@pytest.fixture(params=ARCHIVES, ids=lambda path: path.name.partition(".")[0])
+def stored(request, tmp_path):
+    with tarfile.open(request.param) as archive:
+        archive.extractall(tmp_path / "stored")
+    return tmp_path / "stored"
+
+
+def test_every_function_takes_what_it_took(stored):
+    released = read(stored / "surface.json")
+    today = surface.functions(released["modules"])
+    assert len(released["functions"]) > 100
+    for name, before in released["functions"].items():
+        now = {parameter: (kind, is_required) for parameter, kind, is_required in today[name]}
+        by_position = [parameter for parameter, kind, _ in before if kind.startswith("POSITIONAL")]
+        assert list(now)[: len(by_position)] == by_position, name
+        assert {parameter: kind for parameter, kind, _ in before}.items() <= {
+            parameter: kind for parameter, (kind, _) in now.items()
+        }.items(), name
+        required = {p for p, (kind, must) in now.items() if must and not kind.startswith("VAR")}
+        assert required <= {parameter for parameter, _, must in before if must}, name
+
+
+def test_every_command_takes_what_it_took(stored):
+    today = surface.commands()
+    for name, before in read(stored / "surface.json")["commands"].items():
+        assert before.keys() <= today[name].keys(), name
+        assert [flag for flag, must in today[name].items() if must and not before.get(flag)] == []
+
+
+def test_files_from_work_open(stored):
+    replay = Replay(stored / "recording.json")
+    question = [{"role": "user", "content": "Where is 1042?"}]
+    assert run_loop(replay.openai(), question, Shop().tools) == "It has shipped."
+    replay.assert_finished()
+    steps = read(stored / "transcript.json")["steps"]
+    assert read_conversation(stored / "transcript.json").to_dict()["steps"] == steps
+    assert len(load_cases(stored / "cases.yaml")) == 11
+    Simulator.from_fixtures(stored / "fixtures.yaml")
+    options = ("--bot", "careful", "--baseline", "eval.json", "--json", "new.json")
+    assert "(the baseline)" in dispatchlab("eval", "cases.yaml", *options, cwd=stored)
+
+
+def learners_cells(folder):
+    cells = read(lesson_path(folder, "02_dispatch"))["cells"]
+    return [source_of(c) for c in cells if role_of(c) == "answer" or source_of(c) == "mine = 1"]
+
+
+@pytest.mark.slow
+def test_a_workspace_and_a_bundle_open_whole(stored):
+    before = learners_cells(stored / "work")
+    dispatchlab("init", stored / "work")
+    dispatchlab("restore", stored / "bundled.dispatchlab.zip", stored / "elsewhere")
+    for folder in (stored / "work", stored / "elsewhere"):
+        assert learners_cells(folder) == before
+        assert dispatchlab("status", folder) == (stored / "status.txt").read_text("utf-8")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("origin", ["work", "course/release"])
+def test_a_notebook_copied_anywhere_by_itself_finds_its_checks(stored, origin, tmp_path):
+    notebook = nbformat.read(lesson_path(stored / origin, "05_loop"), 4)
+    solutions = {grade_id(c): c["source"] for c in answered("05_loop")["cells"]}
+    for cell in notebook.cells:
+        if role_of(cell) == "answer":
+            cell.source = solutions[grade_id(cell)]
+    (tmp_path / "Downloads").mkdir()
+    NotebookClient(notebook, timeout=120).execute(cwd=tmp_path / "Downloads")
+    verdicts = [cell.outputs[0].text[0] for cell in notebook.cells if role_of(cell) == "test"]
+    assert set(verdicts) == {"✓"}
+
+
+def manual_marks(course):
+    with closing(sqlite3.connect(course / "gradebook.db")) as database:
+        given = "select id, manual_score from grade where manual_score is not null"
+        written = "select id, manual_comment from comment where manual_comment is not null"
+        return [*database.execute(given), *database.execute(written)]
+
+
+def results(course):
+    columns = ("student_id", "assignment", "score", "max_score", "status")
+    return [[row[column] for column in columns] for row in read_csv(course / "grades.csv")]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("submissions", [[], ["handed-in"]], ids=["stored", "again"])
+def test_a_graded_course_opens_with_the_same_marks(stored, submissions):
+    course = stored / "course"
+    before = marks(course), manual_marks(course), results(course)
+    assert len(before[1]) == 3
+    dispatchlab("grade", *submissions, "--course", course, cwd=stored)
+    assert (marks(course), manual_marks(course), results(course)) == before
+    assert "Clear, but" in (course / "feedback/writer/12_capstone/12_capstone.html").read_text(
+        "utf-8"
+    )
+
+
+@pytest.mark.slow
+def test_an_update_keeps_the_edits_made_under_a_release_and_a_deleted_lesson_stays_away(stored):
+    course = stored / "course"
+    before = marks(course)
+    shutil.rmtree(course / "source" / "07_evals")
+    dispatchlab("course", course, "--update")
+    assert "Due on Friday." in lesson_path(course / "release", "02_dispatch").read_text("utf-8")
+    assert marks(course) == before
+    assert not list(course.glob("*/07_evals"))
