@@ -8,6 +8,7 @@ from dispatchlab.documents import read_document, write_atomically
 from dispatchlab.errors import InputError, suggestion
 from dispatchlab.lessons.alignment import align
 from dispatchlab.lessons.bundle import BACKUPS
+from dispatchlab.lessons.catalogue import installed_lessons
 from dispatchlab.lessons.cells import grade_id, role_of
 from dispatchlab.lessons.handout import Handout
 from dispatchlab.lessons.material import INDEX, index_page, learner_copy, lesson_names, lesson_path
@@ -66,7 +67,15 @@ def init(folder: Path) -> list[str]:
             continue
         if not same_cells(theirs, updated := merged(theirs["cells"], lesson)):
             done.append(f"Updated {name}. Its earlier form is {replace(folder, path, updated)}.")
+    _add_missing_data_files(folder)
     return done
+
+
+def _add_missing_data_files(folder: Path) -> None:
+    for lesson in installed_lessons().values():
+        for name, data in lesson.data_files().items():
+            if not (path := folder / lesson.name / name).exists():
+                write_atomically(path, data.read_bytes())
 
 
 def reset(folder: Path, target: str) -> str:
