@@ -13,20 +13,23 @@ import dispatchlab_grader
 from dispatchlab.documents import write_atomically
 from dispatchlab.lessons.catalogue import installed_lessons
 from dispatchlab.lessons.folder import visible_files
-from dispatchlab.lessons.material import ROOT
+from dispatchlab.lessons.handout import Handout
+from dispatchlab.lessons.material import ROOT, learner_copy, lesson_names
 from dispatchlab.running import sandbox
 from dispatchlab.running.launcher import launching
 from dispatchlab.transcript import JsonObject
 from dispatchlab_grader.course.assignments import ASSIGNMENT, Assignment
-from dispatchlab_grader.gradebook.records import Mark
 from dispatchlab_grader.grader import Grader
 from dispatchlab_grader.intake.files import list_files
-from dispatchlab_grader.intake.submissions import Intake
+from dispatchlab_grader.intake.sorting import Sorter
+from dispatchlab_grader.intake.submissions import Handouts
+from dispatchlab_grader.term.identity import Identity
+from dispatchlab_grader.term.records import Mark
 
 _SCRIPTS = Path(__file__).with_name("gradescope_files")
 
 
-def write_autograder(assignment: Assignment, out: Path) -> None:
+def write_autograder(assignment: Assignment, handouts: Handouts, out: Path) -> None:
     """Write the zip for one assignment. It carries this package, since that is on no index."""
     pins = (ROOT / "requirements.txt").read_text(encoding="utf-8").replace("-e .\n", "")
     packed = io.BytesIO()
@@ -35,6 +38,7 @@ def write_autograder(assignment: Assignment, out: Path) -> None:
             "assignment.json", ASSIGNMENT.dump_json(_with_files_in(Path(), assignment))
         )
         archive.writestr("requirements.txt", pins)
+        archive.writestr("others.json", json.dumps(_others(assignment, handouts)))
         for script in ("setup.sh", "run_autograder"):
             entry = zipfile.ZipInfo(script)
             entry.external_attr = 0o100755 << 16
@@ -44,6 +48,14 @@ def write_autograder(assignment: Assignment, out: Path) -> None:
         for name, path in _library(assignment).items():
             archive.writestr(f"lib/{name}", path.read_bytes())
     write_atomically(out, packed.getvalue())
+
+
+def _others(assignment: Assignment, handouts: Handouts) -> JsonObject:
+    """Give the notebooks that a student might hand in by mistake, or along with this one."""
+    everything = {name: {name: learner_copy(name)} for name in lesson_names()}
+    for name, notebooks in handouts.items():
+        everything[name] = {stem: handout.notebook for stem, handout in notebooks.items()}
+    return {name: notebooks for name, notebooks in everything.items() if name != assignment.name}
 
 
 def _library(assignment: Assignment) -> dict[str, Path]:
@@ -77,23 +89,34 @@ def results_for(root: Path) -> JsonObject:
         root / "source" / "files", ASSIGNMENT.validate_json(described.read_bytes())
     )
     handouts = {name: notebook.handout for name, notebook in assignment.notebooks.items()}
-    files = list_files(root / "submission")
-    found = Intake(files, {assignment.name: handouts}, student="student").submissions()
-    if not found or not found[0].notebooks:
-        cause = " ".join(found[0].notes) if found else "No file was handed in."
+    others = json.loads((root / "source" / "others.json").read_bytes())
+    known = {name: {s: Handout(n) for s, n in each.items()} for name, each in others.items()}
+    sorter = Sorter(known | {assignment.name: handouts}, is_known=bool)
+    found = sorter.sort_one_persons(list_files(root / "submission"), Identity({"id": "student"}))
+    notes = [n for each in found if each.assignment in (assignment.name, "") for n in each.notes]
+    ours = [each for each in found if each.assignment == assignment.name and each.notebooks]
+    if not ours:
+        notes += [f"{each.label} is {each.assignment}." for each in found if each.notebooks]
+        cause = " ".join(notes) or "No file was handed in."
         return {"score": 0, "output": f"Nothing could be graded. {cause}", "tests": []}
+    chosen = max(reversed(ours), key=lambda each: each.time.timestamp() if each.time else 0)
+    if len(ours) > 1:
+        notes.append(f"{len(ours)} versions were handed in, and {chosen.label} was graded.")
     with launching([root / "submission", root / "results", described]) as launcher:
         launcher.warm_up(list(handouts.values()))
-        graded = asyncio.run(Grader(assignment, launcher).grade(found[0]))
+        record = asyncio.run(Grader(assignment, launcher).grade(chosen)).record
+    # Only instructors see a script's own output, and a flag may quote a hidden test.
+    print("\n".join(record.flags))
     tests = [
         _test(mark, f"{name}: " if len(handouts) > 1 else "")
-        for name, result in graded.results.items()
+        for name, result in record.notebooks.items()
         for mark in result.marks
         if mark.score is not None
     ]
     return {
         "score": sum(test["score"] for test in tests),
-        "output": "\n".join([*graded.flags, *found[0].notes, *graded.repairs]),
+        "output": "\n".join([*notes, *record.repairs]),
+        "stdout_visibility": "hidden",
         "output_format": "text",
         "test_output_format": "text",
         "tests": tests,

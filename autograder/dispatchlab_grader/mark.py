@@ -15,7 +15,8 @@ from dispatchlab.running.execution import Execution, encodable
 from dispatchlab.running.kernel import Job
 from dispatchlab.running.receipts import has_passed, is_for_the_runner, receipts_of, tampering_in
 from dispatchlab_grader.course.assignments import Assignment, Notebook
-from dispatchlab_grader.gradebook.records import Mark, Result
+from dispatchlab_grader.secrecy import hide_outputs
+from dispatchlab_grader.term.records import Mark, Result
 
 _SUSPICIOUS = re.compile(
     r"dispatchlab_(?:grader|checks)|dispatchlab\.(?:checking|lessons|running)\b"
@@ -69,6 +70,7 @@ def mark_notebook(
         if piece.kind == "test":
             job = execution.jobs.get(piece, Job(""))
             _mark_test(mark, piece, cells[piece], job, errors, marked)
+            _hide(piece, cells[piece], job)
         elif piece.kind == "written" and assembly.handout.is_plain:
             mark.score = determine_grade(cells[piece])[0]
         elif piece.kind == "written" and not piece.is_attempted:
@@ -139,33 +141,61 @@ def _mark_test(
     mark.is_attempted = bool(mark.score) or (mark.is_attempted and not is_starter)
     if not mark.is_attempted or mark.score in (mark.max_score, None):
         return
+    is_secret = _reached_a_hidden_test(piece, job)
     if receipts and receipts[-1].breaches:
-        mark.breaches = [{"title": b.title, "message": b.message} for b in receipts[-1].breaches]
-        mark.steps = receipts[-1].steps
+        reasons = [(breach.title, breach.message) for breach in receipts[-1].breaches]
+        mark.steps = [] if is_secret else receipts[-1].steps
     elif mark.exercise in errors and mark.exercise != mark.cell:
-        mark.breaches = [{"title": "The answer's cell runs", "message": errors[mark.exercise]}]
+        reasons, is_secret = [("The answer's cell runs", errors[mark.exercise])], False
     elif piece.checks:
         why = errors.get(mark.cell) or job.incident or "The check did not report a pass."
-        mark.breaches = [{"title": "The check runs to its end", "message": why}]
+        reasons = [("The check runs to its end", why)]
     else:
-        mark.breaches = [
-            {"title": f"The tests in {mark.cell} pass", "message": _why_not(piece, cell, job)}
-        ]
+        reasons = [(f"The tests in {mark.cell} pass", _why_not(cell, job))]
+    for title, message in reasons:
+        breach = {"title": title, "message": message}
+        if is_secret:
+            breach |= {"message": job.incident or _in_place_of_a_secret(piece), "private": message}
+        if not piece.checks and (visible := source_of(piece.reference or {}).strip()):
+            breach["message"] += f"\n\nThe tests that you were given:\n{visible}"
+        mark.breaches.append(breach)
 
 
-def _why_not(piece: Piece, cell: Any, job: Job) -> str:
-    """Tell a student why a plain test gave less than its points, and show its visible part."""
+def _has_a_hidden_part(piece: Piece) -> bool:
+    return piece.kind == "test" and source_of(piece.reference or {}).strip() != piece.source.strip()
+
+
+def _reached_a_hidden_test(piece: Piece, job: Job) -> bool:
+    """Say whether what a test showed could tell of its hidden part. A plain test's always could."""
+    passed = sum(receipt.status == "right" for receipt in receipts_of(job))
+    return _has_a_hidden_part(piece) and passed >= sum(not call.is_hidden for call in piece.checks)
+
+
+def _in_place_of_a_secret(piece: Piece) -> str:
+    if piece.checks:
+        return (
+            "This held on the inputs that you can check, but not on the hidden ones. Read it again "
+            "in the exercise, and try inputs of your own."
+        )
+    return "They did not all pass. Some of these tests are hidden, so what they said is left out."
+
+
+def _hide(piece: Piece, cell: Any, job: Job) -> None:
+    """Take a test's hidden part out of the copy from which Formgrader makes students' feedback."""
+    if _reached_a_hidden_test(piece, job):
+        hide_outputs(cell)
+    if _has_a_hidden_part(piece):
+        cell.source = source_of(piece.reference or {})
+
+
+def _why_not(cell: Any, job: Job) -> str:
+    """Say why a plain test gave less than its points."""
     stderr = "".join(output.text for output in cell.outputs if output.get("name") == "stderr")
     if job.error or job.incident:
-        why = job.incident or _described(job.error)
-    elif stderr:
-        why = f"Something was written to stderr, which counts as a failure:\n{stderr[:1000]}"
-    else:
-        why = "They gave part of the points."
-    visible = source_of(piece.reference or {}).strip()
-    if visible != piece.source.strip():
-        why += "\n\nSome of these tests are hidden."
-    return f"{why}\n\nThe tests that you were given:\n{visible}" if visible else why
+        return job.incident or _described(job.error)
+    if stderr:
+        return f"Something was written to stderr, which counts as a failure:\n{stderr[:1000]}"
+    return "They gave part of the points."
 
 
 def _described(error: Any) -> str:

@@ -1,34 +1,37 @@
-"""`dispatchlab grade`: leads a class's submissions through the stages, several at a time."""
+"""Leads a command through the stages: what it brings is taken in, and all is brought up to date."""
 
-import asyncio
-import hashlib
-import sys
-from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+import contextlib
+import shutil
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from nbgrader.utils import parse_utc
-
 from dispatchlab.errors import InputError
-from dispatchlab.lessons.catalogue import installed_lessons
-from dispatchlab.running import sandbox
+from dispatchlab.lessons.catalogue import installed_lessons, lesson_named
 from dispatchlab.running.launcher import Launcher
-from dispatchlab_grader.course.assignments import Assignment, handouts_of, load_assignment
+from dispatchlab_grader.course.assignments import handouts_of
 from dispatchlab_grader.course.folder import Course
 from dispatchlab_grader.course.making import working_on
+from dispatchlab_grader.course.policy import POLICY_FILE, read_policy
 from dispatchlab_grader.course.releasing import release_what_changed
-from dispatchlab_grader.gradebook.database import Gradebook
-from dispatchlab_grader.gradebook.folders import keep_as_autograded, keep_as_submitted
-from dispatchlab_grader.gradebook.records import Record, Records
-from dispatchlab_grader.grader import Grader
-from dispatchlab_grader.intake.files import list_files, list_stored
-from dispatchlab_grader.intake.submissions import Intake, Submission
-from dispatchlab_grader.outputs.reports import write_reports
-from dispatchlab_grader.outputs.sheets import CanvasSheet, MoodleSheet, Row
-
-ProgressBar = Callable[[str, int], AbstractContextManager[Callable[[int], None]]]
+from dispatchlab_grader.gradebook.dates import write_dates, write_penalties
+from dispatchlab_grader.gradebook.students import (
+    follow_the_attempts,
+    follow_the_gradebook,
+    write_students,
+)
+from dispatchlab_grader.grading import Grading, ProgressBar
+from dispatchlab_grader.intake.collected import newly_collected
+from dispatchlab_grader.intake.files import Files, list_files, without_ignored
+from dispatchlab_grader.intake.roster import learn_roster
+from dispatchlab_grader.intake.sheets import Sheet
+from dispatchlab_grader.intake.sorting import HandIn
+from dispatchlab_grader.migration import migrate
+from dispatchlab_grader.office import Office
+from dispatchlab_grader.outputs.overview import Overview
+from dispatchlab_grader.outputs.summary import print_summary
+from dispatchlab_grader.outputs.writing import write_outputs
+from dispatchlab_grader.term.store import SavedSheet, open_term
 
 
 @dataclass
@@ -37,19 +40,43 @@ class Options:
 
     Attributes:
         jobs: How many submissions run at a time.
-        cell_seconds: The time for a student's cell, in place of the assignment's own.
-        sheets: The sheets to fill in, by the name that each is saved under.
+        cell_seconds: If given, the time for a student's cell in the work that is named.
+        is_isolated: If given, whether that work is confined.
+        sheets: The sheets to learn from and fill in.
+        moodle_lessons: The lessons that the Moodle worksheet is for, as they were typed.
     """
 
     progress_bar: ProgressBar
     jobs: int = 1
     cell_seconds: float | None = None
-    is_isolated: bool = True
-    sheets: Mapping[str, CanvasSheet | MoodleSheet] = field(default_factory=dict)
+    is_isolated: bool | None = None
+    sheets: Sequence[Sheet] = ()
+    moodle_lessons: Sequence[str] = ()
+
+
+@contextlib.contextmanager
+def opened(course: Course) -> Iterator[Office]:
+    """Lock and open a course, and take in what has been done to it through nbgrader."""
+    with working_on(course, list(installed_lessons())) as (gradebook, _):
+        config = course.config
+        known = {*gradebook.assignment_ids(), *config.assignments_in("source")}
+        policy = read_policy(
+            course.folder / POLICY_FILE, known | {*config.assignments_in("release")}
+        )
+        release_what_changed(course, gradebook)
+        with open_term(course.state) as term:
+            office = Office(course, gradebook, term, policy, handouts_of(course))
+            is_of_format_1 = not term.gradebook_ids and (course.state / "records").exists()
+            follow_the_gradebook(gradebook, term, office.people)
+            collected = newly_collected(config, office.handouts, term, office.sorter)
+            _receive(office, collected, config.directory.submitted_directory)
+            if is_of_format_1:
+                migrate(office)
+            yield office
 
 
 def grade_class(source: Path | None, course: Course, launcher: Launcher, options: Options) -> None:
-    """Grade the work in `source`, or with None the work that the course holds already."""
+    """Take in the work in `source`, if any, and bring the course up to date."""
     if source is None and not course.exists:
         raise InputError(f"There is no course in {course.folder}.")
     if source and source.resolve() == course.folder:
@@ -59,188 +86,76 @@ def grade_class(source: Path | None, course: Course, launcher: Launcher, options
         raise InputError(f"{source} is empty.")
     if not course.exists:
         print(f"Creating the course in {course.folder}.", flush=True)
-    with working_on(course, list(installed_lessons())) as (gradebook, _):
-        release_what_changed(course, gradebook)
-        handouts = handouts_of(course)
-        files = files or list_stored(course.config, list(handouts))
-        files = {
-            path: file
-            for path, file in files.items()
-            if path.suffix.lower() == ".ipynb" or course.config.copies(path.name)
-        }
-        intake = Intake(files, handouts, is_stored=source is None)
-        excluded = course.config.directory.student_id_exclude.split(",")
-        submissions = [each for each in intake.submissions() if each.student not in excluded]
-        if source and not submissions:
-            raise InputError(f"{source} holds no notebook.")
-        batch = _Batch(course, gradebook, launcher, options, source)
-        graded = batch.grade(submissions)
-        _write_outputs(
-            course, gradebook, batch.records, submissions, graded, intake.ignored, options
-        )
+    with opened(course) as office:
+        term, config = office.term, course.config
+        submitted = config.root / config.directory.submitted_directory
+        is_a_download = source is not None and source.resolve() != submitted
+        for sheet in options.sheets:
+            learn_roster(sheet, term, office.people, office.reception)
+        office.reception.attribute()
+        if source and is_a_download:
+            office.reception.handed_in.clear()
+            _take_in(office, source, without_ignored(files, config))
+        named = [
+            attempt
+            for attempt in term.attempts.values()
+            if attempt.number in office.reception.handed_in or not is_a_download
+        ]
+        for attempt in named:
+            attempt.cell_seconds = options.cell_seconds or attempt.cell_seconds
+            if options.is_isolated is not None:
+                attempt.is_isolated = options.is_isolated
+            term.save(attempt)
+        for sheet in options.sheets:
+            stated = [lesson_named(typed, office.handouts) for typed in options.moodle_lessons]
+            came_with = sorted({a.assignment for a in named if a.notebooks and is_a_download})
+            digest = term.keep(sheet.content)
+            term.sheets[sheet.system] = SavedSheet(sheet.name, digest, stated, came_with)
+        office.match_the_policy_to_people(is_strict=True)
+        pairs = {(student, a.assignment) for a in named for student in a.students}
+        bring_up_to_date(office, launcher, options, pairs if is_a_download else None)
 
 
-class _Batch:
-    """The grading of one command's submissions."""
-
-    def __init__(
-        self,
-        course: Course,
-        gradebook: Gradebook,
-        launcher: Launcher,
-        options: Options,
-        source: Path | None,
-    ) -> None:
-        self._course = course
-        self._gradebook = gradebook
-        self._launcher = launcher
-        self._options = options
-        self._graders: dict[str, Grader] = {}
-        submitted = course.config.root / course.config.directory.submitted_directory
-        self._is_in_place = source is None or source.resolve().is_relative_to(submitted)
-        self.records = Records(course.state / "records")
-
-    def grade(self, submissions: Sequence[Submission]) -> int:
-        """Grade each submission that has changed, and give their number."""
-        options = self._options
-        for name in sorted({each.assignment for each in submissions if each.notebooks}):
-            assignment = load_assignment(
-                self._course, self._gradebook, name, options.cell_seconds, options.is_isolated
-            )
-            self._graders[name] = Grader(assignment, self._launcher)
-        self._forget_those_removed()
-        changed = [each for each in submissions if not self._is_current(each)]
-        names = {each.assignment for each in changed if each.notebooks}
-        assignments = [self._graders[name].assignment for name in sorted(names)]
-        _warn_of_gaps(self._course, assignments)
-        self._launcher.warm_up([n.handout for each in assignments for n in each.notebooks.values()])
-        if changed:
-            with options.progress_bar("Grading", len(changed)) as show:
-                asyncio.run(self._grade_all(changed, show))
-        return len(changed)
-
-    def _forget_those_removed(self) -> None:
-        """Drop what the instructor has taken out of the gradebook, which must not stay as a 0."""
-        graded = {(r.student, r.assignment) for r in self.records if r.status != "unreadable"}
-        for key in graded - self._gradebook.standings().keys():
-            self.records.remove(*key)
-
-    def _is_current(self, submission: Submission) -> bool:
-        record = self.records.get(submission.student, submission.assignment)
-        if record is None or record.fingerprint != self._fingerprint(submission):
-            return False
-        if not submission.notebooks:
-            return True
-        folder = self._course.config.folder_of(
-            "autograded", submission.assignment, submission.student
-        )
-        return all((folder / f"{name}.ipynb").exists() for name in submission.notebooks)
-
-    def _fingerprint(self, submission: Submission) -> str:
-        setting = (
-            self._graders[submission.assignment].assignment.digest if submission.notebooks else ""
-        )
-        described = repr([submission.digest, submission.notes, setting])
-        return hashlib.sha256(described.encode(errors="replace")).hexdigest()
-
-    async def _grade_all(
-        self, submissions: Sequence[Submission], show: Callable[[int], None]
-    ) -> None:
-        waiting, finished = iter(submissions), 0
-
-        async def work() -> None:
-            nonlocal finished
-            for submission in waiting:
-                record = await self._grade(submission)
-                self._gradebook.store(record, _timestamp(submission))
-                self.records.put(record)
-                if submission.assignment:
-                    self.records.remove(submission.student, "")
-                finished += 1
-                show(finished)
-
-        await asyncio.gather(*(work() for _ in range(self._options.jobs)))
-
-    async def _grade(self, submission: Submission) -> Record:
-        key = submission.student, submission.assignment
-        self.records.mark_as_stale(*key)
-        if not submission.notebooks:
-            return Record(*key, self._fingerprint(submission), "unreadable", submission.notes)
-        try:
-            graded = await self._graders[submission.assignment].grade(submission)
-        except (InputError, OSError):
-            raise
-        except Exception as error:
-            # With no fingerprint, it is tried again on the next run.
-            label = next(iter(submission.notebooks.values())).label
-            return Record(
-                *key, "", "unreadable", [f"{label}: the grader failed on it, with {error!r:.300}."]
-            )
-        if not self._is_in_place:
-            keep_as_submitted(self._course, submission)
-        keep_as_autograded(self._course, submission, graded.autograded, graded.files)
-        status = "flagged" if submission.needs_a_look else graded.status
-        notes = [*graded.flags, *submission.notes, *graded.repairs]
-        return Record(*key, self._fingerprint(submission), status, notes, graded.results)
-
-
-def _warn_of_gaps(course: Course, assignments: Sequence[Assignment]) -> None:
-    warnings = [
-        f"{name} in nbgrader_config.py is not followed." for name in course.config.not_followed()
-    ]
-    if gaps := sandbox.gaps():
-        warnings.append(f"on this machine a submission could {' and '.join(gaps)}.")
-    for assignment in assignments:
-        kernels = {notebook.other_kernel for notebook in assignment.notebooks.values()} - {""}
-        if kernels or not assignment.is_isolated:
-            where = f", in the kernel {' and '.join(sorted(kernels))}" if kernels else ""
-            warnings.append(
-                f"{assignment.name} runs without isolation{where}. A submission could read and "
-                "write your files and use the network."
-            )
-    for warning in warnings if assignments else ():
-        print(f"Warning: {warning}", file=sys.stderr)
-
-
-def _timestamp(submission: Submission) -> str | None:
-    file = submission.files.get("timestamp.txt")
-    text = file.read().decode("utf-8-sig", "replace").strip() if file else ""
-    try:
-        return text if text and parse_utc(text) else None
-    except (ValueError, OverflowError):
-        return None
-
-
-def _write_outputs(
-    course: Course,
-    gradebook: Gradebook,
-    records: Records,
-    submissions: Sequence[Submission],
-    graded: int,
-    ignored: list[str],
+def bring_up_to_date(
+    office: Office,
+    launcher: Launcher,
     options: Options,
-) -> None:
-    gradebook.apply_late_penalties({record.assignment for record in records})
-    rows = write_reports(course, records, gradebook.standings(), gradebook.max_scores(), ignored)
-    handed_in = {(submission.student, submission.assignment) for submission in submissions}
-    rows = [row for row in rows if (row.student, row.lesson) in handed_in]
-    _summarise(rows, graded)
-    for name, sheet in options.sheets.items():
-        for warning in sheet.fill(rows):
-            print(f"Warning: {warning}")
-        sheet.save(course.folder / name)
-    written = ", ".join(["grades.csv", "report.html", *options.sheets])
-    print(f"Wrote {written} and {course.config.directory.feedback_directory}/ in {course.folder}.")
+    reported: set[tuple[str, str]] | None = None,
+    is_quiet: bool = False,
+) -> Overview:
+    """Keep what was taken in, grade what needs it, and write every output from the stored course.
+
+    The summary on the screen is of the `reported` students and assignments, or of all.
+    """
+    term, gradebook, course = office.term, office.gradebook, office.course
+    term.commit()
+    shutil.rmtree(course.state / "records", ignore_errors=True)
+    follow_the_attempts(course, gradebook, term)
+    graded = Grading(office, launcher).run(options.jobs, options.progress_bar)
+    term.gradebook_ids.update(gradebook.assignment_ids())
+    write_students(gradebook, term)
+    dates, standings = write_dates(gradebook, office.policy, term), gradebook.standings()
+    write_penalties(gradebook, standings, dates, office.policy, course.config)
+    overview = Overview(office, standings, dates)
+    written, warnings = write_outputs(overview)
+    term.commit()
+    if not is_quiet:
+        print_summary(overview, reported, graded, written, warnings)
+    return overview
 
 
-def _summarise(rows: list[Row], graded: int) -> None:
-    counts = sorted(Counter(row.status for row in rows).items())
-    statuses = ", ".join(f"{count} {status}" for status, count in counts) or "nothing to grade"
-    handed = "1 submission" if len(rows) == 1 else f"{len(rows)} submissions"
-    print(f"{handed} ({len(rows) - graded} unchanged): {statuses}.")
-    for row in rows:
-        if row.status in ("flagged", "unreadable"):
-            line = f"{row.student} {row.lesson} is {row.status}: {row.notes[:400]}"
-            print("  " + "".join(letter if letter.isprintable() else " " for letter in line))
-    if waiting := sum(row.is_waiting for row in rows):
-        print(f"{waiting} waiting for a manual mark in Formgrader.")
+def _take_in(office: Office, source: Path, files: Files) -> None:
+    name = source.resolve().name
+    download = office.sorter.sort(files, name)
+    if not download.hand_ins:
+        raise InputError(f"{source} holds no notebook of this course.")
+    office.term.ignored[name] = download.ignored[:500]
+    _receive(office, download.hand_ins, name)
+
+
+def _receive(office: Office, hand_ins: list[HandIn], source: str) -> None:
+    excluded = set(office.course.config.directory.student_id_exclude.split(",")) - {""}
+    wanted = [hand_in for hand_in in hand_ins if hand_in.identity.first_id not in excluded]
+    if wanted:
+        office.reception.receive(wanted, source)
+        office.reception.attribute()

@@ -38,6 +38,9 @@ def test_the_pages_work_by_keyboard_and_pass_axe(page, course, tmp_path, serious
         page.goto((course / "report.html").as_uri())
         assert serious_violations() == []
         page.get_by_role("link", name="simulated-006").press("Enter")
+        expect(page.locator(":target")).to_contain_text("Attempt 1")
+        assert serious_violations() == []
+        page.goto(next(course.glob("feedback/simulated-006/*/*.html")).as_uri())
         expect(page.locator("h1")).to_contain_text("feedback for simulated-006")
         assert serious_violations() == []
     assert errors == []

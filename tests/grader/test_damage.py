@@ -103,6 +103,8 @@ CLASS = {
     "noisy-thread": (beside(NOISY, RIGHT), FULL, "flagged"),
     "spoils-every-kernel": (beside("import os; os.dup = os._exit"), WITHOUT_FIND_CALLS, "flagged"),
     "prints-half-a-character": (beside("print('\\udc80')", RIGHT), FULL, "graded"),
+    "nested-lambdas": (with_answer(f"find_calls = {'lambda m: ' * 400}0"), WITHOUT_FIND_CALLS, "graded"),
+    "lambdas-in-a-check": (beside(f"check('x', {'lambda: ' * 400}0)", RIGHT), FULL, "graded"),
     "merge-conflict": (b'{\n<<<<<<< HEAD\n "cells": []}', None, "unreadable"),
     "equals-everything": (with_answer(EQUALS_ALL), WITHOUT_FIND_CALLS, "graded"),
     "check-rebound": (beside("check = lambda *a, **k: None"), WITHOUT_FIND_CALLS, "flagged"),

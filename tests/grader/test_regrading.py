@@ -109,6 +109,10 @@ def test_gradescope_gives_the_same_marks(course, tmp_path):
     cell(notebook, "find_calls")["source"] = "def find_calls(message): return []"
     root = tmp_path / "autograder"
     grade(write(root / "submission" / "s.ipynb", notebook).parent, course)
+    # As when a bundle is unpacked: other lessons, and a backup in which more was solved.
+    write(root / "submission" / "backups" / "02_dispatch.0123456789.ipynb", answered())
+    for other in ("01_registry", "03_tool_tests"):
+        write(lesson_path(root / "submission", other), answered(other))
     dispatchlab("gradescope", "02_dispatch", "--course", course)
     zipfile.ZipFile(course / "gradescope-02_dispatch.zip").extractall(root / "source")
     path = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
@@ -120,6 +124,10 @@ def test_gradescope_gives_the_same_marks(course, tmp_path):
     }
     assert results["score"] == 8
     assert "Every call, in order" in results["tests"][0]["output"]
+    (root / "submission" / "s.ipynb").unlink()
+    subprocess.run(["bash", script], check=True, env={**os.environ, "PATH": path})
+    results = json.loads((root / "results" / "results.json").read_text())
+    assert (results["tests"], "is 03_tool_tests" in results["output"]) == ([], True)
 
 
 def test_the_course_command_keeps_what_is_there(course, tmp_path):
@@ -145,8 +153,7 @@ def test_an_instructors_slips_are_refused_or_can_be_undone(course, tmp_path):
     nameless = write(tmp_path / "02_dispatch.ipynb", answered())
     assert "inside the course" in dispatchlab("grade", nameless, "--course", course / "c", status=2)
     assert "is a course" in dispatchlab("grade", course, "--course", tmp_path / "c", status=2)
-    assert grade(nameless, course)["02_dispatch"]["status"] == "flagged"
-    nbgrader(course, "db", "student", "remove", "02_dispatch", "--force")
+    assert grade(nameless, course) == {}
     nameless.rename(tmp_path / "a.ipynb")
     shutil.copytree(course, tmp_path / "last-year")
     assert list(grade(tmp_path, course)) == ["a"]

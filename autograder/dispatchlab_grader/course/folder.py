@@ -85,7 +85,11 @@ class Course:
             raise InputError(f"{self.folder} is a file, not a folder.")
         if is_a_course(self.folder) or _is_nbgraders(self.folder):
             return
-        if {path.name for path in self.folder.glob("[!.]*")} - {"submitted", "lessons"}:
+        if {path.name for path in self.folder.glob("[!.]*")} - {
+            "submitted",
+            "lessons",
+            "course.toml",
+        }:
             raise InputError(
                 f"{self.folder} is not a Dispatch Lab course or an nbgrader course. Name one, or "
                 "a new or empty folder."

@@ -12,6 +12,12 @@ from dispatchlab.lessons.material import ROOT
 from dispatchlab_grader.course.config import CONFIG_FILE, Config
 from dispatchlab_grader.course.folder import Course
 from dispatchlab_grader.course.lessons import CourseLessons, HeldBack
+from dispatchlab_grader.course.policy import (
+    POLICY_FILE,
+    TEMPLATE,
+    read_policy,
+    without_students_or_dates,
+)
 from dispatchlab_grader.course.releasing import release_what_changed, source_digest
 from dispatchlab_grader.gradebook.database import Gradebook, open_gradebook
 
@@ -46,6 +52,8 @@ def working_on(
             if not (course.folder / CONFIG_FILE).exists():
                 template = ROOT / "autograder" / CONFIG_FILE
                 write_atomically(course.folder / CONFIG_FILE, template.read_bytes())
+            if not (course.folder / POLICY_FILE).exists():
+                write_atomically(course.folder / POLICY_FILE, TEMPLATE)
             course.set_seed(None)
         with open_gradebook(course.config) as gradebook:
             lessons = CourseLessons(course, gradebook)
@@ -133,7 +141,11 @@ def copy_course(old: Course, new: Course) -> None:
     if new.exists:
         raise InputError(f"{new.folder} is a course already. --from needs a new or empty folder.")
     settings = old.read_settings()
+    policy = old.folder / POLICY_FILE
+    read_policy(policy, old.config.assignments_in("source"))
+    kept = without_students_or_dates(policy.read_text("utf-8-sig")) if policy.exists() else TEMPLATE
     with new.locked():
+        write_atomically(new.folder / POLICY_FILE, kept)
         for path in _what_carries_over(old):
             write_atomically(target := new.folder / path.relative_to(old.folder), path.read_bytes())
             shutil.copymode(path, target)

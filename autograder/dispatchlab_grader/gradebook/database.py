@@ -6,18 +6,18 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from nbgrader import api
-from nbgrader.utils import parse_utc
 from sqlalchemy.exc import DBAPIError
 
 from dispatchlab.documents import write_atomically
 from dispatchlab.errors import InputError
 from dispatchlab.transcript import JsonObject
 from dispatchlab_grader.course.config import Config
-from dispatchlab_grader.gradebook.records import Record
+from dispatchlab_grader.term.records import Record
 
 
 @dataclass
@@ -37,6 +37,7 @@ class Standing:
     Attributes:
         waiting: The cells that have no mark yet.
         manual: The cells whose mark the instructor gave.
+        by_hand: For each cell with a manual mark, extra credit or a comment, all three as a text.
         penalty: The points taken off for lateness.
     """
 
@@ -44,6 +45,7 @@ class Standing:
     waiting: list[str] = field(default_factory=list)
     manual: list[str] = field(default_factory=list)
     comments: dict[str, str] = field(default_factory=dict)
+    by_hand: dict[str, str] = field(default_factory=dict)
     penalty: float = 0
 
     @property
@@ -66,7 +68,7 @@ def open_gradebook(config: Config) -> Iterator["Gradebook"]:
                 api.Gradebook(f"sqlite:///{folder}/gradebook.db").close()
                 write_atomically(path, Path(folder, "gradebook.db").read_bytes())
         with api.Gradebook(config.database_url, config.directory.course_id) as book:
-            yield Gradebook(book, config)
+            yield Gradebook(book)
     except DBAPIError as error:
         is_old = "no such column" in str(error.orig)
         advice = "Run `nbgrader db upgrade`." if is_old else "Put that right, and run this again."
@@ -74,51 +76,50 @@ def open_gradebook(config: Config) -> Iterator["Gradebook"]:
 
 
 class Gradebook:
-    """An open gradebook. `open_gradebook` gives one."""
+    """An open gradebook. `open_gradebook` gives one. `book` is nbgrader's, `db` its session."""
 
-    def __init__(self, book: Any, config: Config) -> None:
-        self._book = book
-        self._db = book.db
-        self._config = config
+    def __init__(self, book: Any) -> None:
+        self.book = book
+        self.db = book.db
         self._cells: dict[str, dict[str, str]] = {}
 
     def assignments(self) -> set[str]:
         """List the assignments whose notebooks have been recorded."""
-        return {name for (name,) in self._db.query(api.Assignment.name).join(api.Notebook)}
+        return {name for (name,) in self.db.query(api.Assignment.name).join(api.Notebook)}
 
     def max_scores(self) -> dict[str, dict[str, float]]:
         """Give the points of each notebook of each assignment."""
         found: dict[str, dict[str, float]] = defaultdict(dict)
         columns = (api.Assignment.name, api.Notebook.name, api.Notebook.max_score)
-        for assignment, notebook, most in self._db.query(*columns).join(api.Assignment):
+        for assignment, notebook, most in self.db.query(*columns).join(api.Assignment):
             found[assignment][notebook] = most
         return dict(found)
 
     def has_submissions(self, assignment: str) -> bool:
-        submissions = self._db.query(api.SubmittedAssignment.id).join(api.Assignment)
+        submissions = self.db.query(api.SubmittedAssignment.id).join(api.Assignment)
         return submissions.filter(api.Assignment.name == assignment).first() is not None
 
     def prepare_assignment(self, name: str, notebooks: Collection[str]) -> None:
         """Make sure that an assignment is there, with no notebooks but these."""
-        recorded = {each.name for each in self._book.update_or_create_assignment(name).notebooks}
+        recorded = {each.name for each in self.book.update_or_create_assignment(name).notebooks}
         if recorded != set(notebooks) and self.has_submissions(name):
             raise InputError(f"{name} has submissions, so no notebook can be added or removed.")
         for notebook in recorded - set(notebooks):
-            self._book.remove_notebook(notebook, name)
+            self.book.remove_notebook(notebook, name)
         # Ends this session's transaction, since nbgrader's steps open sessions of their own.
-        self._db.commit()
+        self.db.commit()
 
     def remove_assignment(self, name: str) -> None:
-        self._db.rollback()
+        self.db.rollback()
         if not self.has_submissions(name):
             with contextlib.suppress(api.MissingEntry):
-                self._book.remove_assignment(name)
+                self.book.remove_assignment(name)
 
     def notebooks_of(self, assignment: str) -> dict[str, tuple[dict[str, Master], JsonObject]]:
         """Give each notebook's cells and its kernel's specification, in nbgrader's order."""
-        self._db.expire_all()
+        self.db.expire_all()
         found = {}
-        for notebook in self._book.find_assignment(assignment).notebooks:
+        for notebook in self.book.find_assignment(assignment).notebooks:
             points = {c.name: c.max_score for c in notebook.grade_cells + notebook.task_cells}
             masters = {
                 cell.name: Master(cell.source, cell.locked, cell.checksum, points.get(cell.name))
@@ -128,17 +129,16 @@ class Gradebook:
             found[notebook.name] = dict(sorted(masters.items())), kernel
         return dict(sorted(found.items(), key=lambda item: f"{item[0]}.ipynb"))
 
-    def store(self, record: Record, timestamp: str | None) -> None:
+    def assignment_ids(self) -> dict[str, str]:
+        return dict(self.db.query(api.Assignment.name, api.Assignment.id).all())
+
+    def store(self, student: str, assignment: str, record: Record, is_flagged: bool) -> None:
         """Store automatic marks in one transaction. Manual marks and comments stay as they are."""
-        submission = self._submission(record)
-        if submission is None:
-            return
-        if timestamp:
-            submission.timestamp = parse_utc(timestamp)
+        submission = self.submission(student, assignment) or self._add(student, assignment)
         for notebook in submission.notebooks:
             result = record.notebooks.get(notebook.name)
             scores = {mark.cell: mark.score for mark in result.marks} if result else {}
-            notebook.flagged = notebook.flagged or record.status in ("flagged", "unreadable")
+            notebook.flagged = notebook.flagged or is_flagged
             names = self._cell_names(notebook.notebook_id)
             for grade in notebook.grades:
                 grade.auto_score = scores.get(names[grade.cell_id])
@@ -148,84 +148,78 @@ class Gradebook:
                 is_a_task = name in scores and scores[name] is None
                 is_answered = is_a_task or (result is not None and name in result.answers)
                 comment.auto_comment = None if is_answered else "No response."
-        self._db.commit()
+        self.db.commit()
 
-    def apply_late_penalties(self, assignments: Collection[str]) -> None:
-        """Work out each penalty anew, with the plugin that the course's settings name."""
-        assigning = self._config.preprocessor("AssignLatePenalties")
-        plugin = assigning.plugin_class(parent=assigning)
-        dated = self._db.query(api.SubmittedAssignment).join(api.Assignment)
-        dated = dated.filter(api.SubmittedAssignment.timestamp.isnot(None))
-        for submission in dated.filter(api.Assignment.name.in_(assignments)):
-            late = submission.total_seconds_late
-            for notebook in submission.notebooks:
-                penalty = None
-                if late > 0:
-                    penalty = plugin.late_submission_penalty(
-                        submission.student_id, notebook.score, late
-                    )
-                if penalty is not None:
-                    penalty = min(max(penalty, 0), notebook.score)
-                notebook.late_submission_penalty = penalty
-        self._db.commit()
+    def set_timestamp(self, student: str, assignment: str, time: datetime | None) -> None:
+        self.submission(student, assignment).timestamp = time and time.replace(tzinfo=None)
+        self.db.commit()
 
-    def standings(self) -> dict[tuple[str, str], dict[str, Standing]]:
+    def submission(self, student: str, assignment: str) -> Any:
+        theirs = self.db.query(api.SubmittedAssignment).filter_by(student_id=student)
+        return theirs.join(api.Assignment).filter(api.Assignment.name == assignment).first()
+
+    def submitted(self) -> set[tuple[str, str]]:
+        """List the student and the assignment of each submission."""
+        pairs = self.db.query(api.SubmittedAssignment.student_id, api.Assignment.name)
+        return {(student, name) for student, name in pairs.join(api.Assignment)}
+
+    def standings(self, student: str | None = None) -> dict[tuple[str, str], dict[str, Standing]]:
         """Give each notebook's standing, by student and assignment and then by its name."""
-        names = dict(self._db.query(api.BaseCell.id, api.BaseCell.name).all())
+        notebook, grade, comment = api.SubmittedNotebook, api.Grade, api.Comment
+
+        def of_notebooks(*columns: Any) -> Any:
+            query = self.db.query(notebook.id, *columns).select_from(notebook)
+            query = query.join(notebook.assignment)
+            is_theirs = api.SubmittedAssignment.student_id == student
+            return query if student is None else query.filter(is_theirs)
+
+        names = dict(self.db.query(api.BaseCell.id, api.BaseCell.name).all())
         by_id: dict[str, Standing] = defaultdict(Standing)
-        grade, comment = api.Grade, api.Comment
-        columns = (grade.notebook_id, grade.cell_id, grade.auto_score, grade.manual_score)
-        for notebook, cell, auto, manual, extra in self._db.query(*columns, grade.extra_credit):
-            standing, given = by_id[notebook], auto if manual is None else manual
+        grades = of_notebooks(
+            grade.cell_id, grade.auto_score, grade.manual_score, grade.extra_credit
+        )
+        for notebook_id, cell, auto, manual, extra in grades.join(notebook.grades):
+            standing, given = by_id[notebook_id], auto if manual is None else manual
             standing.scores[names[cell]] = (given or 0) + (extra or 0)
             if given is None:
                 standing.waiting.append(names[cell])
             if manual is not None:
                 standing.manual.append(names[cell])
-        remarks = self._db.query(comment.notebook_id, comment.cell_id, comment.manual_comment)
-        for notebook, cell, text in remarks.filter(comment.manual_comment.isnot(None)):
-            by_id[notebook].comments[names[cell]] = text
-        handed_in = self._db.query(
-            api.SubmittedNotebook.id, api.SubmittedAssignment.student_id, api.Assignment.name,
-            api.Notebook.name, api.SubmittedNotebook.late_submission_penalty,
-        ).select_from(api.SubmittedNotebook)  # fmt: skip
-        handed_in = handed_in.join(api.SubmittedNotebook.notebook).join(
-            api.SubmittedNotebook.assignment
-        )
+            if manual is not None or extra:
+                standing.by_hand[names[cell]] = f"{manual} {extra}"
+        remarks = of_notebooks(comment.cell_id, comment.manual_comment).join(notebook.comments)
+        for notebook_id, cell, text in remarks.filter(comment.manual_comment != ""):
+            standing = by_id[notebook_id]
+            standing.comments[names[cell]] = text
+            standing.by_hand[names[cell]] = f"{standing.by_hand.get(names[cell], '')} {text}"
+        handed_in = of_notebooks(
+            api.SubmittedAssignment.student_id, api.Assignment.name, api.Notebook.name,
+            notebook.late_submission_penalty,
+        ).join(notebook.notebook).join(api.SubmittedAssignment.assignment)  # fmt: skip
         found: dict[tuple[str, str], dict[str, Standing]] = defaultdict(dict)
-        for notebook, student, assignment, name, penalty in handed_in.join(
-            api.SubmittedAssignment.assignment
-        ):
-            by_id[notebook].penalty = penalty or 0
-            found[student, assignment][name] = by_id[notebook]
+        for notebook_id, whose, assignment, name, penalty in handed_in.order_by(api.Notebook.name):
+            by_id[notebook_id].penalty = penalty or 0
+            by_id[notebook_id].waiting.sort()
+            found[whose, assignment][name] = by_id[notebook_id]
         return dict(found)
 
     def _cell_names(self, notebook_id: str) -> dict[str, str]:
         if notebook_id not in self._cells:
-            cells = self._db.query(api.BaseCell.id, api.BaseCell.name)
+            cells = self.db.query(api.BaseCell.id, api.BaseCell.name)
             self._cells[notebook_id] = dict(cells.filter_by(notebook_id=notebook_id).all())
         return self._cells[notebook_id]
 
-    def _submission(self, record: Record) -> Any:
-        """Find or add a submission. Unreadable work gets none, which nbgrader would export as 0."""
-        if not record.assignment:
-            return None
-        found = self._db.query(api.SubmittedAssignment).filter_by(student_id=record.student)
-        submission = (
-            found.join(api.Assignment).filter(api.Assignment.name == record.assignment).first()
-        )
-        if submission is not None or record.status == "unreadable":
-            return submission
-        if self._db.query(api.Student.id).filter_by(id=record.student).first() is None:
-            self._db.add(api.Student(id=record.student))
-        assignment = self._book.find_assignment(record.assignment)
-        submission = api.SubmittedAssignment(assignment_id=assignment.id, student_id=record.student)
+    def _add(self, student: str, name: str) -> Any:
+        if self.db.query(api.Student.id).filter_by(id=student).first() is None:
+            self.db.add(api.Student(id=student))
+        assignment = self.book.find_assignment(name)
+        submission = api.SubmittedAssignment(assignment_id=assignment.id, student_id=student)
         for master in assignment.notebooks:
             notebook = api.SubmittedNotebook(notebook_id=master.id, assignment=submission)
             graded = master.grade_cells + master.task_cells
             notebook.grades = [api.Grade(cell_id=cell.id) for cell in graded]
             commented = master.solution_cells + master.task_cells
             notebook.comments = [api.Comment(cell_id=cell.id) for cell in commented]
-        self._db.add(submission)
-        self._db.flush()
+        self.db.add(submission)
+        self.db.flush()
         return submission

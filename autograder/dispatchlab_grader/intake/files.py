@@ -58,14 +58,18 @@ def list_files(source: Path) -> Files:
     return {PurePosixPath(source.name): _file(source, source.name)}
 
 
-def list_stored(config: Config, assignments: list[str]) -> Files:
-    """List a course's own `submitted`, whatever its structure, as `STUDENT/ASSIGNMENT/FILE`."""
-    files: Files = {}
-    for assignment in assignments:
-        for student in config.students_of(assignment):
-            folder = config.folder_of("submitted", assignment, student)
-            files |= _walk(folder, student, assignment)
-    return files
+def list_folder(folder: Path, *under: str) -> Files:
+    """List a folder's files as if it lay in the folders `under`."""
+    return dict(_walk(folder, *under))
+
+
+def without_ignored(files: Files, config: Config) -> Files:
+    """Leave out the files that the course's settings tell nbgrader to ignore."""
+    return {
+        path: file
+        for path, file in files.items()
+        if path.suffix.lower() == ".ipynb" or config.copies(path.name)
+    }
 
 
 def members_of(archive: Archive, read: Callable[[PurePosixPath], bytes], prefix: str = "") -> Files:

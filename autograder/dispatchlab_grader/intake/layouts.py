@@ -1,126 +1,121 @@
-"""Whose a file is, from its place and name in the layouts that classes hand in."""
+"""Whose each file of a download is, from its place and name in the layouts that classes hand in."""
 
-import re
-import unicodedata
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import replace
 from pathlib import PurePosixPath
+from typing import Literal
 
-_CANVAS = re.compile(r"[^_]*_(?:LATE_)?(?P<id>\d+)_(?P<order>\d+)_(?P<file>.+)", re.IGNORECASE)
-_CANVAS_ANONYMOUS = re.compile(
-    r"(?:LATE_)?anon_(?P<id>[^_]+)_(?P<order>\d+)_(?P<file>.+)", re.IGNORECASE
-)
-_MOODLE = re.compile(r".*_(?P<id>\d+)_assignsubmission_(?:file|onlinetext)(?:_(?P<file>.*))?")
-_WORK = re.compile(r"(\.dispatchlab)?( ?\(\d+\))?\.(ipynb(\.json|\.txt)?|zip)$", re.IGNORECASE)
-_COPY = re.compile(r"(?: ?\((\d+)\)|-Copy(\d+))(?=\.|$)")
-# Canvas saves a second upload of helper.py as helper-1.py, which could not be imported.
-_CANVAS_COPY = re.compile(r"-\d+(?=\.py$)")
+from dispatchlab_grader.intake.files import Files
+from dispatchlab_grader.intake.naming import is_only_a_version, person_in
+from dispatchlab_grader.intake.platforms import Blackboard, Owner, on_canvas, on_moodle
+from dispatchlab_grader.intake.recognition import Place
+from dispatchlab_grader.term.identity import Identity, safe_id
+
+NAMES_NOBODY = "Its name does not say whose work it is."
+# This many differently named copies of one notebook in a folder are hardly one student's.
+_A_CROWD = 3
 
 
-@dataclass(frozen=True)
-class Owner:
-    """The student that a handed-in file belongs to.
+class Layout:
+    """The layout of one folder or zip.
 
-    Attributes:
-        inside: The file's path among that student's own files.
-        is_certain: False if the id is only the name of a loose file.
-        order: Higher for what was handed in later, where that is known.
+    Args:
+        places: For each file that is a notebook or a zip, which of the course's notebooks it holds.
+        names: Those of the course's assignments and notebooks.
+        is_known: Says whether the course has a student with an id.
     """
 
-    student: str
-    inside: PurePosixPath
-    is_certain: bool = True
-    order: float = 0
+    def __init__(
+        self,
+        files: Files,
+        places: Mapping[PurePosixPath, set[Place]],
+        names: Collection[str],
+        is_known: Callable[[str], bool],
+    ) -> None:
+        self._files = files
+        self._places = places
+        self._names = names
+        self._is_known = is_known
+        self._blackboard = Blackboard(files, names, is_known)
 
+    def owners(self) -> dict[PurePosixPath, Owner]:
+        return dict(self._in_a_class(list(self._files), depth=0))
 
-def is_work(path: PurePosixPath) -> bool:
-    """Say whether a file's name is that of a notebook or a zip."""
-    return bool(_WORK.search(path.name))
+    def _in_a_class(
+        self, paths: list[PurePosixPath], depth: int
+    ) -> Iterator[tuple[PurePosixPath, Owner]]:
+        """Give the owners of the files in a folder that holds many students' work."""
+        folders = defaultdict(list)
+        for path in paths:
+            if owner := self._on_a_platform(path.parts[depth:]):
+                yield path, owner
+            elif len(path.parts) == depth + 1:
+                yield path, self._of_a_loose_file(path)
+            else:
+                folders[path.parts[depth]].append(path)
+        is_alone = len({path.parts[depth] for path in paths if path in self._places}) == 1
+        for name, inside in folders.items():
+            kind = self._kind_of_folder(name, inside, depth + 1, is_alone)
+            if kind == "class":
+                yield from self._in_a_class(inside, depth + 1)
+                continue
+            doubt = f"The folder {name} could be one student's, or hold the work of several."
+            identity = (
+                Identity({"id": safe_id(name)}) if kind == "student" else Identity(doubt=doubt)
+            )
+            for path in inside:
+                yield path, Owner(identity, PurePosixPath(*path.parts[depth + 1 :]))
 
+    def _on_a_platform(self, parts: tuple[str, ...]) -> Owner | None:
+        if (owner := on_moodle(parts)) or len(parts) > 1:
+            return owner
+        return self._blackboard.owner_of(parts[0]) or on_canvas(parts[0], self._names)
 
-def copy_number(name: str) -> int:
-    """Give the number with which a browser saves a second download, as in `name (1).ipynb`."""
-    found = _COPY.search(name)
-    return int(found[1] or found[2]) if found else 0
+    def _of_a_loose_file(self, path: PurePosixPath) -> Owner:
+        person = self._person_in(path.name, path)
+        identity = Identity({"id": safe_id(person)}) if person else Identity(doubt=NAMES_NOBODY)
+        owner = Owner(identity, PurePosixPath(path.name), is_loose=True)
+        # A folder that names nobody, such as `work`, still holds files that go together.
+        return owner if person else replace(owner, inside=path)
 
+    def _kind_of_folder(
+        self, name: str, paths: list[PurePosixPath], depth: int, is_alone: bool
+    ) -> Literal["student", "class", "unclear"]:
+        """Tell what a folder holds. One that `is_alone` may only wrap the class, as in a zip."""
+        work = [path for path in paths if path in self._places]
+        owners = [owner for path in work if (owner := self._on_a_platform(path.parts[depth:]))]
+        if self._is_known(name):
+            return "student"
+        if not person_in(name, self._names):
+            return "class"
+        if owners and (is_alone or any(owner.attachment is None for owner in owners)):
+            return "class"
+        if len({owner.identity.first_id for owner in owners}) > 1:
+            return "class"
+        named = {path: self._person_in(path.parts[depth], path) for path in work}
+        named = {path: person for path, person in named.items() if not is_only_a_version(person)}
+        people = set(named.values())
+        if people and all(map(self._is_known, people)):
+            return "class"
+        by_place = defaultdict(set)
+        for path, person in named.items():
+            for place in self._places[path]:
+                by_place[place].add(person)
+        most_for_one_notebook = max(map(len, by_place.values()), default=0)
+        if not is_alone:
+            return "unclear" if most_for_one_notebook >= _A_CROWD else "student"
+        is_all_folders = all(len(path.parts) > depth + 1 for path in work)
+        if most_for_one_notebook > 1 or (people and is_all_folders):
+            return "class"
+        if len(people) > 1:
+            return "unclear" if all(self._places[path] for path in named) else "class"
+        return "student"
 
-def names_found_in(text: str, names: Collection[str]) -> list[str]:
-    """Find names in a path. `ps1` is not found in `ps10`, nor in `ps1_b` if that is a name too."""
-    found = []
-    for name in sorted(names, key=len, reverse=True):
-        text, count = _pattern(name).subn("/", text)
-        if count:
-            found.append(name)
-    return found
-
-
-def _pattern(name: str) -> re.Pattern[str]:
-    def like(character: str) -> str:
-        return r"\d" if character.isdigit() else r"[^\W\d_]"
-
-    alone = rf"(?<!{like(name[0])}){re.escape(name)}(?!{like(name[-1])})"
-    return re.compile(rf"[-_ .]*{alone}[-_ .]*", re.IGNORECASE)
-
-
-def names_nobody(student: str, names: Collection[str]) -> bool:
-    """Say whether what was taken for a student's id is only the name of a notebook."""
-    return not _without_names(student, names)
-
-
-def wrapper_depth(paths: Collection[PurePosixPath], names: Collection[str]) -> int:
-    """Count the outer folders that only wrap the class, as when a folder was zipped whole.
-
-    `names` are those of the course's assignments and notebooks, here and below.
-    """
-    work, depth = [path.parts for path in paths if is_work(path)], 0
-    while work and len({parts[0] for parts in work}) == 1 and all(len(p) > 1 for p in work):
-        top, inside = work[0][0], [parts[1:] for parts in work]
-        owners = {_without_names(parts[0], names) for parts in inside} - {"", "work"}
-        holds_a_class = (
-            len(owners) > 1
-            or top in ("submitted", *names)
-            or any(_on_a_platform(parts[:1]) for parts in inside)
-            or (bool(owners) and all(len(parts) > 1 for parts in inside))
-        )
-        if _on_a_platform((top,)) or not holds_a_class:
-            break
-        work, depth = inside, depth + 1
-    return depth
-
-
-def owner_of(parts: tuple[str, ...], names: Collection[str]) -> Owner:
-    outer = PurePosixPath()
-    if len(parts) > 1 and parts[0] in names:
-        outer, parts = PurePosixPath(parts[0]), parts[1:]
-    if owner := _on_a_platform(parts):
-        return Owner(owner.student, outer / owner.inside, order=owner.order)
-    if len(parts) > 1:
-        return Owner(safe_id(parts[0]), outer.joinpath(*parts[1:]))
-    student = _without_names(parts[0], names) or _WORK.sub("", parts[0])
-    return Owner(safe_id(student), outer / parts[0], is_certain=False)
-
-
-def safe_id(name: str) -> str:
-    """Make an id fit to be a folder's name, as it will be."""
-    printable = re.sub(r"[\x00-\x1f/\\\ud800-\udfff]", "_", unicodedata.normalize("NFC", name))
-    return printable.strip(" .").encode()[:200].decode(errors="ignore") or "_"
-
-
-def _on_a_platform(parts: tuple[str, ...]) -> Owner | None:
-    if moodle := _MOODLE.fullmatch(parts[0]):
-        inside = parts[1:] or (moodle["file"] or parts[0],)
-        return Owner(moodle["id"], PurePosixPath(*inside))
-    canvas = _CANVAS_ANONYMOUS.fullmatch(parts[0]) or _CANVAS.fullmatch(parts[0])
-    # In ada_1042_07_topic.ipynb, 07 is the lesson's number. No attachment's id starts with 0.
-    if len(parts) == 1 and canvas and not canvas["order"].startswith("0"):
-        inside_name = _CANVAS_COPY.sub("", canvas["file"])
-        return Owner(safe_id(canvas["id"]), PurePosixPath(inside_name), order=int(canvas["order"]))
-    return None
-
-
-def _without_names(file_name: str, names: Collection[str]) -> str:
-    """Give a file's name without its extension, its copy number and the course's own names."""
-    stem = _COPY.sub("", _WORK.sub("", file_name))
-    for name in names_found_in(stem, names):
-        stem = _pattern(name).sub(" ", stem).strip()
-    return stem
+    def _person_in(self, name: str, path: PurePosixPath) -> str:
+        """Give the person that a name could be. `dispatch.ipynb` of `02_dispatch` is nobody."""
+        person = person_in(name, self._names)
+        topics = {place.assignment.lstrip("0123456789_") for place in self._places.get(path, ())}
+        rest = person_in(person, topics - {""})
+        is_a_topic = rest != person and is_only_a_version(rest)
+        return "" if is_a_topic and not self._is_known(person) else person

@@ -1,5 +1,6 @@
 """Tells which of a course's notebooks a handed-in one is, by its content before its name."""
 
+import functools
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -7,11 +8,17 @@ from dispatchlab.errors import InputError
 from dispatchlab.lessons.cells import digest, grade_id, metadata_of, source_of
 from dispatchlab.lessons.check_calls import check_calls
 from dispatchlab.lessons.handout import Handout
+from dispatchlab.lessons.material import learner_copy, lesson_names
 from dispatchlab.lessons.names import names_in
 from dispatchlab.transcript import JsonObject
-from dispatchlab_grader.intake.layouts import names_found_in
+from dispatchlab_grader.intake.naming import names_found_in
 
-NOT_OF_THIS_COURSE = "it holds none of this course's lessons"
+# A notebook may share this many signs with a lesson that it has nothing to do with.
+_BY_CHANCE = 3
+
+
+class WorkOfAnotherKind(InputError):
+    """The error for a sound notebook that is none of the course's."""
 
 
 class Place(NamedTuple):
@@ -30,18 +37,30 @@ class Recogniser:
             for assignment, notebooks in handouts.items()
             for name, handout in notebooks.items()
         }
-        self._signs = {place: _signs(h.notebook) for place, h in self._handouts.items()}
+
+    @functools.cached_property
+    def _signs(self) -> dict[Place, set[str]]:
+        return {place: _signs(handout.notebook) for place, handout in self._handouts.items()}
+
+    @functools.cached_property
+    def _signs_of_other_lessons(self) -> dict[str, set[str]]:
+        """Our lessons define some of the same names, so one could pass for another."""
+        held = {place.assignment for place in self._handouts}
+        return {name: _signs(learner_copy(name)) for name in lesson_names() if name not in held}
 
     def place_of(self, notebook: JsonObject, path: str) -> Place:
         """Find a notebook's place. Between notebooks that are much alike, its path decides."""
         signs = _signs(notebook)
         shared = {place: len(signs & known) for place, known in self._signs.items()}
         most = max(shared.values(), default=0)
+        for name, known in self._signs_of_other_lessons.items():
+            if len(signs & known) > max(2 * most, _BY_CHANCE):
+                raise WorkOfAnotherKind(f"it is {name}, which is not graded here")
         if most == 0:
             stated = str(metadata_of(notebook, "dispatchlab").get("lesson"))
             if Place(stated, stated) in shared:
                 return Place(stated, stated)
-            raise InputError(NOT_OF_THIS_COURSE)
+            raise WorkOfAnotherKind("it holds none of this course's lessons")
         plausible = [place for place, count in shared.items() if 2 * count >= most]
         ranks = {place: (*self._agreement(place, path), shared[place]) for place in plausible}
         best = [place for place in plausible if ranks[place] == max(ranks.values())]

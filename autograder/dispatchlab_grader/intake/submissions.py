@@ -1,266 +1,212 @@
-"""Sorts the handed-in files into one submission for each student and assignment."""
+"""Makes submissions of one person's files: each is one try at one assignment."""
 
-import functools
+import contextlib
 import hashlib
-import io
 from collections import defaultdict
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from pathlib import PurePosixPath
 
-from dispatchlab.archives import Archive
+from nbgrader.utils import parse_utc
+
 from dispatchlab.errors import InputError
 from dispatchlab.lessons import bundle
 from dispatchlab.lessons.alignment import align
-from dispatchlab.lessons.cells import role_of
+from dispatchlab.lessons.cells import grade_id, role_of, source_of
 from dispatchlab.lessons.handout import Handout
-from dispatchlab.lessons.material import INDEX
 from dispatchlab.lessons.reading import parse_notebook
-from dispatchlab_grader.intake import layouts
-from dispatchlab_grader.intake.files import File, Files, members_of
-from dispatchlab_grader.intake.layouts import Owner
-from dispatchlab_grader.intake.recognition import NOT_OF_THIS_COURSE, Place, Recogniser
+from dispatchlab_grader.intake.examining import Found
+from dispatchlab_grader.intake.files import File, Files
+from dispatchlab_grader.intake.naming import copy_number
+from dispatchlab_grader.intake.platforms import Owner
+
+Handouts = Mapping[str, Mapping[str, Handout]]
 
 # What nbgrader's exchange puts beside a notebook, for late penalties and returning feedback.
-COMPANIONS = ("timestamp.txt", "submission_secret.txt")
+TIMESTAMP, SECRET = "timestamp.txt", "submission_secret.txt"
+_NOT_THE_WORK = (TIMESTAMP, SECRET, bundle.MANIFEST.name)
 _MAX_NAME_BYTES = 255
 
 
 @dataclass
 class Submission:
-    """What one student handed in for one assignment.
+    """One try at one assignment, as a download holds it. An `Attempt` is its stored form.
 
     Attributes:
         assignment: Empty when that cannot be told.
+        label: Its main file.
         notebooks: Each readable notebook, by its name in the course. With none, nothing is graded.
-        damaged: The notebooks that were handed in, but cannot be read.
         files: The student's other files, by their paths beside the notebooks.
-        needs_a_look: Whether one of the `notes` calls for the instructor.
-        digest: A hash of the notebooks and the files.
     """
 
-    student: str
     assignment: str
+    label: str = ""
     notebooks: dict[str, File] = field(default_factory=dict)
-    damaged: set[str] = field(default_factory=set)
+    damaged: list[str] = field(default_factory=list)
     files: dict[str, File] = field(default_factory=dict)
+    digest: str = ""
+    time: datetime | None = None
+    attachment: int | None = None
+    is_marked_late: bool = False
+    secret: str = ""
     notes: list[str] = field(default_factory=list)
     needs_a_look: bool = False
-    digest: str = ""
 
     def all_files(self) -> dict[str, File]:
         return self.files | {f"{name}.ipynb": file for name, file in self.notebooks.items()}
 
+    def essence(self) -> str:
+        """Hash what could bear on a mark, which outputs and an editor's metadata do not."""
+        parts: list[object] = [(name, _digest(file)) for name, file in sorted(self.files.items())]
+        for name, file in self.notebooks.items():
+            cells = parse_notebook(file.read())["cells"]
+            written = [cell for cell in cells if source_of(cell).strip() or grade_id(cell)]
+            parts += [(name, grade_id(c), c.get("cell_type"), source_of(c)) for c in written]
+        return hashlib.sha256(ascii(parts).encode()).hexdigest()
+
 
 @dataclass
-class _Candidate:
-    """A file that may be a student's notebook.
+class Candidate:
+    """A notebook with its owner, and that person's other files, by paths that compare with its."""
 
-    Attributes:
-        neighbours: The same student's other files, by paths that compare with `owner.inside`.
-        problem: Why it cannot be graded, if it cannot.
-    """
-
+    found: Found
     owner: Owner
-    file: File
     neighbours: Files
-    place: Place = field(default_factory=Place)
-    problem: str = ""
-
-
-class Intake:
-    """The sorting of one folder or zip.
-
-    Args:
-        handouts: The course's notebooks, by assignment and name.
-        student: If given, all of the files are this student's.
-        is_stored: Whether the paths are known to be `STUDENT/ASSIGNMENT/FILE`.
-    """
-
-    def __init__(
-        self,
-        files: Files,
-        handouts: Mapping[str, Mapping[str, Handout]],
-        student: str = "",
-        is_stored: bool = False,
-    ) -> None:
-        self._files = files
-        self._handouts = handouts
-        self._names = {*handouts, *(name for notebooks in handouts.values() for name in notebooks)}
-        self._recogniser = Recogniser(handouts)
-        self._student = student
-        self._is_stored = is_stored
-        self._used: set[File] = set()
-        self._others: list[File] = []
 
     @property
-    def ignored(self) -> list[str]:
-        """The files that are part of no submission, once `submissions` has been called."""
-        return [file.label for file in self._others if file not in self._used]
+    def path(self) -> PurePosixPath:
+        return self.found.member or self.owner.inside
 
-    def submissions(self) -> list[Submission]:
-        found: dict[str, list[_Candidate]] = defaultdict(list)
-        own_files: dict[str, Files] = defaultdict(dict)
-        strays: dict[str, _Candidate] = {}
-        for path, owner in sorted(self._owners().items(), key=lambda p: (p[1].order, p[0])):
-            neighbours = own_files[owner.student] if owner.is_certain else {}
-            candidate = _Candidate(owner, self._files[path], neighbours)
-            if work := self._work_in(candidate, path):
-                for item in work:
-                    found[item.owner.student].append(item)
-                continue
-            neighbours[owner.inside] = candidate.file
-            self._others.append(candidate.file)
-            if owner.is_certain or layouts.is_work(path):
-                strays.setdefault(owner.student, candidate)
-        for student, stray in strays.items():
-            is_a_zip = layouts.is_work(stray.owner.inside)
-            why = "it holds no lesson" if is_a_zip else "it is not a notebook"
-            found.setdefault(student, [self._unreadable(stray, why)])
-        return [each for student in sorted(found) for each in self._of_one(student, found[student])]
+    def beside(self) -> dict[str, File]:
+        folder = self.path.parent
+        files = self.found.beside if self.found.member else self.neighbours
+        inside = (path for path in files if path.is_relative_to(folder) and path != folder)
+        return {str(path.relative_to(folder)): files[path] for path in inside}
 
-    def _owners(self) -> dict[PurePosixPath, Owner]:
-        if self._student:
-            return {path: Owner(self._student, path) for path in self._files}
-        if self._is_stored:
-            return {
-                path: Owner(path.parts[0], PurePosixPath(*path.parts[1:])) for path in self._files
-            }
-        depth = layouts.wrapper_depth(self._files, self._names)
-        return {
-            path: layouts.owner_of(path.parts[depth:] or (path.name,), self._names)
-            for path in self._files
-        }
-
-    def _work_in(self, candidate: _Candidate, path: PurePosixPath) -> list[_Candidate]:
-        if path.suffix.lower() == ".zip":
-            return self._unpacked(candidate)
-        return [self._examined(candidate)] if layouts.is_work(path) else []
-
-    def _examined(self, candidate: _Candidate) -> _Candidate:
+    def companion(self, name: str) -> str:
+        """Read a file that the exchange left. One in a student's own zip is not the exchange's."""
+        folders = self.owner.inside.parents
+        file = next(filter(None, (self.neighbours.get(folder / name) for folder in folders)), None)
         try:
-            notebook = parse_notebook(candidate.file.read())
-            return replace(
-                candidate, place=self._recogniser.place_of(notebook, candidate.file.label)
-            )
-        except InputError as error:
-            return self._unreadable(candidate, str(error))
+            return file.read()[:1000].decode("utf-8-sig", errors="replace") if file else ""
+        except InputError:
+            return ""
 
-    def _unreadable(self, candidate: _Candidate, why: str) -> _Candidate:
-        label = candidate.file.label
-        place = self._recogniser.place_by_name(label)
-        return replace(candidate, place=place, problem=f"{label}: {why.rstrip('.')}.")
+    def time(self) -> datetime | None:
+        if self.owner.time:
+            return self.owner.time
+        is_from_a_platform = self.owner.identity.ids.keys() & {"canvas", "anonymous", "moodle"}
+        if not is_from_a_platform and (stamp := self.companion(TIMESTAMP).strip()):
+            with contextlib.suppress(ValueError, OverflowError):
+                return _plausible(parse_utc(stamp).replace(tzinfo=UTC))
+        return _plausible(self.found.manifest.created) if self.found.manifest else None
 
-    def _unpacked(self, zipped: _Candidate) -> list[_Candidate]:
-        """Give the notebooks in a learner's bundle, or in a zip that a student made."""
-        owner = zipped.owner
-        try:
-            archive = _opened(zipped.file)
-            if is_a_bundle := bundle.MANIFEST in archive.files:
-                manifest = bundle.read_manifest(archive, "it")
-                student = owner.student if owner.is_certain else manifest.student or owner.student
-                order = owner.order or manifest.created.timestamp()
-                owner = Owner(layouts.safe_id(student), owner.inside, order=order)
-        except InputError as error:
-            return [self._unreadable(zipped, str(error))]
-        members = members_of(
-            archive, lambda path: _opened(zipped.file).read(path), f"{zipped.file.label}/"
-        )
-        notebooks = {
-            path: file for path, file in members.items() if path.suffix.lower() == ".ipynb"
+
+def _plausible(time: datetime) -> datetime | None:
+    return time if 1970 < time.year < 9000 else None
+
+
+def submissions_of(candidates: list[Candidate], handouts: Handouts) -> Iterator[Submission]:
+    """Give one person's submissions. Where nothing tells their order, the best comes last."""
+    tries: dict[tuple[str, datetime | None], list[Candidate]] = defaultdict(list)
+    for candidate in candidates:
+        tries[candidate.found.place.assignment, candidate.time()].append(candidate)
+    for (assignment, _), files in sorted(tries.items(), key=lambda item: not item[0][0]):
+        versions = {
+            name: _in_order([c for c in files if _is_sound(c, name)], handout)
+            for name, handout in handouts.get(assignment, {}).items()
         }
-        others = {path: file for path, file in members.items() if path not in notebooks}
-        inside = [
-            self._examined(_Candidate(replace(owner, inside=path), file, others))
-            for path, file in notebooks.items()
-            if bundle.BACKUPS not in path.parts
-        ]
-        if is_a_bundle and not inside:
-            return [self._unreadable(replace(zipped, owner=owner), "it holds no lesson")]
-        return inside
+        versions = {name: copies for name, copies in versions.items() if copies}
+        broken = [candidate for candidate in files if candidate.found.problem]
+        known = handouts.get(assignment, {}).keys() - versions.keys()
+        damaged = [c for c in broken if versions and c.found.place.notebook in known]
+        for back in range(max(map(len, versions.values()), default=0), 0, -1):
+            chosen = {name: copies[-back:][0] for name, copies in versions.items()}
+            yield _readable(assignment, chosen, damaged)
+        yield from (_unreadable(assignment, c) for c in broken if c not in damaged)
 
-    def _of_one(self, student: str, candidates: list[_Candidate]) -> list[Submission]:
-        by_assignment: dict[str, list[_Candidate]] = defaultdict(list)
-        for candidate in candidates:
-            by_assignment[candidate.place.assignment].append(candidate)
-        unplaced = by_assignment.pop("", []) if any(by_assignment) else []
-        unplaced = [each for each in unplaced if each.owner.inside.name != INDEX]
-        return [
-            self._submission(student, assignment, [*theirs, *unplaced])
-            for assignment, theirs in by_assignment.items()
-        ]
 
-    def _submission(
-        self, student: str, assignment: str, candidates: list[_Candidate]
-    ) -> Submission:
-        submission = Submission(student, assignment)
-        problems = [candidate for candidate in candidates if candidate.problem]
-        submission.notes = [candidate.problem for candidate in problems]
-        # A file that could not be opened may be the one that the student meant.
-        submission.needs_a_look = any(NOT_OF_THIS_COURSE not in note for note in submission.notes)
-        for name in self._handouts.get(assignment, ()):
-            versions = [c for c in candidates if c.place.notebook == name and not c.problem]
-            if versions:
-                self._add_notebook(submission, name, versions)
-            elif any(candidate.place.notebook == name for candidate in problems):
-                submission.damaged.add(name)
-        if layouts.names_nobody(student, self._names) and not self._is_stored:
-            submission.notes.append(
-                f"The name {candidates[0].file.label} does not say whose work it is."
-            )
-            submission.needs_a_look = True
-        self._read_through(submission)
-        return submission
+def _is_sound(candidate: Candidate, name: str) -> bool:
+    return candidate.found.place.notebook == name and not candidate.found.problem
 
-    def _add_notebook(self, submission: Submission, name: str, versions: list[_Candidate]) -> None:
-        *passed_over, chosen = sorted(versions, key=self._rank) if len(versions) > 1 else versions
-        submission.notebooks[name] = chosen.file
-        if passed_over:
-            others = ", ".join(other.file.label for other in passed_over)
-            submission.notes.append(
-                f"{len(versions)} versions were handed in: {chosen.file.label} was graded, "
-                f"not {others} (the latest, or else the most complete)."
-            )
-        folder = chosen.owner.inside.parent
-        for path, file in chosen.neighbours.items():
-            if path.is_relative_to(folder) and path != folder:
-                submission.files[str(path.relative_to(folder))] = file
 
-    def _rank(self, candidate: _Candidate) -> tuple[object, ...]:
-        assignment, name = candidate.place
-        handout = self._handouts[assignment][name]
-        slots = align(parse_notebook(candidate.file.read())["cells"], handout)
+def _in_order(copies: list[Candidate], handout: Handout) -> list[Candidate]:
+    def rank(candidate: Candidate) -> tuple[object, ...]:
+        file = candidate.found.file
+        slots = align(parse_notebook(file.read())["cells"], handout)
         attempted = sum(
             role_of(s.reference) in ("answer", "written") and bool(s.edited) for s in slots
         )
         # Stock nbgrader grades only the file with the very name.
-        is_stocks = handout.is_plain and candidate.owner.inside.name == f"{name}.ipynb"
-        label = candidate.file.label
-        return candidate.owner.order, is_stocks, attempted, layouts.copy_number(label), label
+        its_name = f"{candidate.found.place.notebook}.ipynb"
+        is_stocks = handout.is_plain and candidate.path.name == its_name
+        attachment = candidate.owner.attachment or 0
+        return attachment, is_stocks, attempted, copy_number(file.label), file.label
 
-    def _read_through(self, submission: Submission) -> None:
-        """Hash a submission, and leave out the files that cannot be put beside its notebooks."""
-        hashes: dict[str, str] = {}
-        size, left_out = 0, []
-        for name, file in sorted(submission.all_files().items(), key=_notebooks_then_shallow):
-            try:
-                _require_room(PurePosixPath(name), hashes, size + file.size)
-                hashes[name] = hashlib.sha256(file.read()).hexdigest()
-                size += file.size
-                self._used.add(file)
-            except InputError as error:
-                submission.files.pop(name, None)
-                left_out.append(f"{file.label} was left out: {error}.")
-        if left_out:
-            more = f" So were {len(left_out) - 1} more files." if len(left_out) > 1 else ""
-            submission.notes.append(left_out[0] + more)
-            submission.needs_a_look = True
-        submission.digest = hashlib.sha256(repr(sorted(hashes.items())).encode()).hexdigest()
+    return sorted(copies, key=rank) if len(copies) > 1 else copies
 
 
-@functools.lru_cache(maxsize=2)
-def _opened(zipped: File) -> Archive:
-    return Archive(io.BytesIO(zipped.read()), "it", bundle.MAX_FILES, bundle.MAX_BYTES)
+def _started(assignment: str, candidates: list[Candidate]) -> Submission:
+    last = max(candidates, key=lambda candidate: candidate.owner.attachment or 0)
+    return Submission(
+        assignment,
+        last.found.file.label,
+        time=last.time(),
+        attachment=last.owner.attachment,
+        is_marked_late=last.owner.is_marked_late,
+        secret=last.companion(SECRET),
+    )
+
+
+def _readable(
+    assignment: str, chosen: Mapping[str, Candidate], damaged: list[Candidate]
+) -> Submission:
+    submission = _started(assignment, list(chosen.values()))
+    submission.damaged = sorted({candidate.found.place.notebook for candidate in damaged})
+    submission.notes = [candidate.found.problem for candidate in damaged]
+    for name, candidate in chosen.items():
+        submission.notebooks[name] = candidate.found.file
+        submission.files |= candidate.beside()
+    for name in list(submission.files):
+        if name in _NOT_THE_WORK or name.startswith(f"{bundle.BACKUPS}/"):
+            del submission.files[name]
+    _read_through(submission)
+    return submission
+
+
+def _unreadable(assignment: str, candidate: Candidate) -> Submission:
+    submission, file = _started(assignment, [candidate]), candidate.found.file
+    submission.notes = [candidate.found.problem]
+    try:
+        submission.digest = _digest(file)
+        submission.files["unreadable"] = file
+    except InputError:
+        submission.digest = f"{file.label} {file.size}"
+    return submission
+
+
+def _read_through(submission: Submission) -> None:
+    """Hash a submission, and leave out the files that cannot be put beside its notebooks."""
+    hashes: dict[str, str] = {}
+    size, left_out = 0, []
+    for name, file in sorted(submission.all_files().items(), key=_notebooks_then_shallow):
+        try:
+            _require_room(PurePosixPath(name), hashes, size + file.size)
+            hashes[name] = _digest(file)
+            size += file.size
+        except InputError as error:
+            submission.files.pop(name, None)
+            left_out.append(f"{file.label} was left out: {error}.")
+    if left_out:
+        more = f" So were {len(left_out) - 1} more files." if len(left_out) > 1 else ""
+        submission.notes.append(left_out[0] + more)
+        submission.needs_a_look = True
+    submission.digest = hashlib.sha256(ascii(sorted(hashes.items())).encode()).hexdigest()
+
+
+def _digest(file: File) -> str:
+    return hashlib.sha256(file.read()).hexdigest()
 
 
 def _notebooks_then_shallow(item: tuple[str, File]) -> tuple[bool, int, str]:

@@ -1,9 +1,13 @@
 """Makes the students' copy of a notebook, with the steps of `nbgrader generate_assignment`."""
 
 import copy
+import re
 from typing import Any
 
-from dispatchlab.lessons.cells import digest, metadata_of, role_of
+from dispatchlab.lessons.cells import digest, grade_id, metadata_of, role_of
+from dispatchlab.lessons.check_calls import check_calls
+
+_STATED_POINTS = re.compile(r"^\*\d+ minutes?, ([\d.]+ points?)\*$", re.MULTILINE)
 
 
 def release(source: Any, config: Any = None, resources: dict[str, Any] | None = None) -> Any:
@@ -34,4 +38,24 @@ def release(source: Any, config: Any = None, resources: dict[str, Any] | None = 
         # Lets an update tell the course's text from a learner's, whatever version it came from.
         if role_of(cell) != "other":
             cell.metadata.dispatchlab = {"original": digest(cell.source)}
+    if metadata_of(notebook, "dispatchlab"):
+        _restate_points(notebook.cells)
     return notebook
+
+
+def _restate_points(cells: list[Any]) -> None:
+    """Make each `*4 minutes, 2 points*` say what the answer below it is now worth."""
+    worth: dict[str, float] = {}
+    for cell in (cell for cell in cells if role_of(cell) in ("test", "written")):
+        calls = check_calls(cell.source)
+        exercise = calls[0].exercise if calls else grade_id(cell)
+        worth[exercise] = worth.get(exercise, 0) + float(cell.metadata.nbgrader.points)
+    answer = ""
+    for cell in reversed(cells):
+        if role_of(cell) in ("answer", "written"):
+            answer = grade_id(cell)
+        elif answer in worth and (found := list(_STATED_POINTS.finditer(cell.source))):
+            start, end = found[-1].span(1)
+            points = worth.pop(answer)
+            stated = f"{points:g} point{'' if points == 1 else 's'}"
+            cell.source = cell.source[:start] + stated + cell.source[end:]

@@ -84,7 +84,8 @@ def _wait(thread: threading.Thread, seconds: float) -> Stack | None:
         if innermost is None or not thread.is_alive():
             return None
         computed = time.process_time() - processor_start
-        waited = time.monotonic() - wall_start
+        # A tick that took far longer than was asked is the machine's stall, and not the job's.
+        waited = min(time.monotonic() - wall_start, 4 * _TICK)
         spent = max(computed, waited / WAITING_FACTOR)
         stack = list(traceback.walk_stack(innermost))
         if any(is_import_machinery(frame) for frame, _ in stack):

@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from dispatchlab.cli import authoring, evals, instructor, learner, simulator
+from dispatchlab.cli import authoring, evals, instructor, learner, simulator, term
 from dispatchlab.errors import InputError
 
 app = typer.Typer(
@@ -19,7 +19,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for commands in (learner, instructor, simulator, evals, authoring):
+for commands in (learner, instructor, term, simulator, evals, authoring):
     app.add_typer(commands.app)
 
 

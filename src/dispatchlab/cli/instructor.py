@@ -57,27 +57,31 @@ def grade(
         float | None, typer.Option(min=1, help="Seconds for a student's cell.")
     ] = None,
     isolation: Annotated[
-        bool, typer.Option(help="Keep submissions from your files and the network.")
-    ] = True,
+        bool | None, typer.Option(help="Keep them from your files and the network. Default: yes.")
+    ] = None,
     canvas: Annotated[Path | None, typer.Option(help="A gradebook export to fill in.")] = None,
     moodle: Annotated[Path | None, typer.Option(help="A grading worksheet to fill in.")] = None,
+    moodle_lessons: Annotated[
+        str,
+        typer.Option(help="The lessons that it is for, such as 2,3. Default: those sent there."),
+    ] = "",
 ) -> None:
-    """Grade a whole class, in any nbgrader course: marks, feedback, a report and grades.csv."""
+    """Grade a whole class, in any nbgrader course: marks, feedback, totals and a report."""
     from dispatchlab.running.launcher import default_jobs, launching
 
     private = [path.resolve() for path in (folder, submissions) if path]
     # Started first, so that the kernels' imports load on one core while nbgrader's do on another.
     with launching(private) as launcher:
         from dispatchlab_grader.course.folder import Course
-        from dispatchlab_grader.outputs.sheets import CanvasSheet, MoodleSheet
+        from dispatchlab_grader.intake.sheets import read_sheet
         from dispatchlab_grader.pipeline import Options, grade_class
 
-        sheets: dict[str, CanvasSheet | MoodleSheet] = {}
-        if canvas:
-            sheets["canvas-upload.csv"] = CanvasSheet(canvas)
-        if moodle:
-            sheets["moodle-upload.csv"] = MoodleSheet(moodle)
-        options = Options(progress_bar, jobs or default_jobs(), timeout, isolation, sheets)
+        if moodle_lessons and not moodle:
+            raise InputError("--moodle-lessons goes with --moodle.")
+        sheets = [read_sheet(canvas, "canvas")] if canvas else []
+        sheets += [read_sheet(moodle, "moodle")] if moodle else []
+        lessons = [word.strip() for word in moodle_lessons.split(",") if word.strip()]
+        options = Options(progress_bar, jobs or default_jobs(), timeout, isolation, sheets, lessons)
         grade_class(submissions, Course(folder), launcher, options)
 
 
@@ -99,9 +103,10 @@ def gradescope(
         raise InputError(f"There is no course in {folder}.")
     with working_on(made, lessons_if_new=[]) as (gradebook, _):
         release_what_changed(made, gradebook)
-        name = lesson_named(lesson, handouts_of(made))
+        handouts = handouts_of(made)
+        name = lesson_named(lesson, handouts)
         out = folder / f"gradescope-{name}.zip"
-        write_autograder(load_assignment(made, gradebook, name), out)
+        write_autograder(load_assignment(made, gradebook, name), handouts, out)
     print(f"Wrote {out}")
 
 

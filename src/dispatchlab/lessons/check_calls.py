@@ -45,7 +45,7 @@ def check_calls(source: str) -> list[CheckCall]:
                     _constant(given.get(name)) for name in ("exercise_id", "part", "hidden")
                 )
                 if isinstance(exercise, str) and "answer" in given:
-                    answer = ast.unparse(given["answer"])
+                    answer = _text_of(given["answer"])
                     part = part if isinstance(part, str) else None
                     calls.append(CheckCall(exercise, answer, part, bool(hidden), call.lineno))
     return calls
@@ -59,6 +59,13 @@ def imports_check(source: str) -> bool:
         if is_ours and {"check", "*"} & names_in(ast.unparse(node)).bound:
             return True
     return False
+
+
+def _text_of(node: ast.expr) -> str:
+    try:
+        return ast.unparse(node)
+    except RecursionError:
+        return "..."
 
 
 def _constant(node: ast.expr | None) -> object:

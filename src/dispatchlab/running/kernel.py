@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import logging
+import math
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,6 +19,7 @@ from dispatchlab.checking.report import RECEIPT_TYPE
 from dispatchlab.errors import InputError
 from dispatchlab.running import limits
 from dispatchlab.running.provisioning import end_kernel
+from dispatchlab.running.stalls import Allowance
 
 _WATCH_SECONDS = 0.5
 _GRACE_SECONDS = 2
@@ -34,12 +36,14 @@ class Job:
     Attributes:
         is_check: Whether the cell calls `check`, and so is guarded and has a time of its own.
         incident: Why the cell was stopped, if it was.
+        was_starved: Whether it was stopped before the machine had given it its time.
     """
 
     source: str
     is_check: bool = False
     outputs: list[Any] = field(default_factory=list)
     incident: str | None = None
+    was_starved: bool = False
 
     @property
     def error(self) -> Any:
@@ -149,7 +153,9 @@ class Kernel:
         running = asyncio.ensure_future(
             self._client.async_execute_cell(cell, 0, store_history=in_history)
         )
-        is_fit, job.incident = await self._watch(running, seconds)
+        allowance = Allowance(self._manager.provisioner.pid, seconds)
+        is_fit, job.incident = await self._watch(running, allowance)
+        job.was_starved = allowance.is_starved
         if not running.done():
             running.cancel()
         with contextlib.suppress(Exception, asyncio.CancelledError):
@@ -162,9 +168,11 @@ class Kernel:
             job.outputs.append(_error("CellStopped", job.incident))
         return is_fit
 
-    async def _watch(self, running: asyncio.Future[Any], seconds: float) -> tuple[bool, str | None]:
+    async def _watch(
+        self, running: asyncio.Future[Any], allowance: Allowance
+    ) -> tuple[bool, str | None]:
         """Wait for a cell. Give whether the kernel is still fit, and why the cell was stopped."""
-        deadline, incident = time.monotonic() + seconds, None
+        incident, end_of_grace = None, math.inf
         while True:
             await asyncio.wait([running], timeout=_WATCH_SECONDS)
             if running.done():
@@ -173,12 +181,12 @@ class Kernel:
                 return False, "It ended the kernel."
             if excess := limits.exceeded(self._manager.provisioner.pid, self._scratch, self._given):
                 return False, excess
-            if time.monotonic() > deadline:
-                if incident:
-                    return False, incident
+            if time.monotonic() > end_of_grace:
+                return False, incident
+            if not incident and allowance.is_used_up():
                 # An interrupt keeps what the cell had defined, as it does under stock nbgrader.
-                incident = f"It ran for more than {seconds:g} seconds."
-                deadline += _GRACE_SECONDS
+                incident = f"It ran for more than {allowance.seconds:g} seconds."
+                end_of_grace = time.monotonic() + _GRACE_SECONDS
                 await self._manager.interrupt_kernel()
         if isinstance(running.exception(), DeadKernelError):
             return False, "It ended the kernel."

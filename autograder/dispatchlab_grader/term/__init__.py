@@ -1,0 +1,1 @@
+"""What a course remembers over a term: its people, and all that they have handed in."""
