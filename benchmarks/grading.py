@@ -1,9 +1,15 @@
-"""Times the class grader against stock nbgrader on one simulated class.
+"""Times the class grader on simulated classes.
 
-python benchmarks/grading.py [stock] [scale]    with no argument, both
+    python benchmarks/grading.py [release] [stock] [term]    with no argument, all three
+
+release    against the released commit, in turns
+stock      against stock nbgrader
+term       one late submission, in a course of 60 students and in one of 600
 """
 
 import compileall
+import contextlib
+import os
 import shutil
 import statistics
 import subprocess
@@ -20,60 +26,101 @@ sys.path.insert(0, str(ROOT / "tests"))
 from support.grades import marks
 
 LESSON = "05_loop"
+TERM = ("01_registry", "03_tool_tests", "02_dispatch")
+RELEASE = "d633f53"
+SEED = "benchmark"
+Env = dict[str, str] | None
 
 
-def timed(*arguments: object, folder: Path) -> tuple[float, float]:
-    """Wall seconds, and the most megabytes that the command's own process held."""
-    start, peak = time.perf_counter(), 0
+def timed(*arguments: object, folder: Path, env: Env = None) -> tuple[float, float, float]:
+    """Run a module. Give the seconds, and the most megabytes that it held, alone and in all."""
     command = [sys.executable, "-m", *map(str, arguments)]
-    process = psutil.Popen(
-        command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
+    start, own, family = time.perf_counter(), 0, 0
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    process = psutil.Popen(command, cwd=folder, env=env, **quiet)
     while process.poll() is None:
-        peak = max(peak, process.memory_info().rss)
+        with contextlib.suppress(psutil.Error):
+            own = max(own, process.memory_info().rss)
+            members = [process, *process.children(recursive=True)]
+            family = max(family, sum(member.memory_info().rss for member in members))
         time.sleep(0.1)
     assert process.returncode == 0, command
-    return time.perf_counter() - start, peak / 2**20
+    return time.perf_counter() - start, own / 2**20, family / 2**20
 
 
-def prepared(folder: Path, name: str, students: int) -> Path:
-    course = Path(shutil.copytree(folder / "blank", folder / name))
-    options = ("--lesson", LESSON, "--students", students, "--tidy")
-    timed("dispatchlab", "simulate-class", "submitted", *options, folder=course)
-    return course
+def simulated(folder: Path, lesson: str, students: int, seed: int = 0) -> Path:
+    work = folder / f"{lesson}-{students}-{seed}"
+    if not work.exists():
+        options = ("--lesson", lesson, "--students", students, "--seed", seed, "--tidy")
+        timed("dispatchlab", "simulate-class", work, *options, folder=folder)
+    return work
 
 
-def ours(course: Path, students: int, *options: str) -> float:
-    seconds, peak = timed(
-        "dispatchlab", "grade", "submitted", "--course", ".", *options, folder=course
-    )
-    label = " ".join([f"{students} submissions", *options])
-    print(f"{label}: {seconds:.1f} s, {seconds / students:.2f} s each, {peak:.0f} MB", flush=True)
+def copy_of(course: Path) -> Path:
+    return Path(shutil.copytree(course, tempfile.mkdtemp(dir=course.parent), dirs_exist_ok=True))
+
+
+def grade(label: str, work: Path, course: Path, *options: str, env: Env = None) -> float:
+    command = ("dispatchlab", "grade", work, "--course", ".", *options)
+    seconds, own, family = timed(*command, folder=course, env=env)
+    print(f"{label}: {seconds:.1f} s, {own:.0f} MB, {family:.0f} MB with kernels", flush=True)
     return seconds
 
 
-def main(parts: list[str]) -> None:
-    for package in ("src", "autograder"):
-        compileall.compile_dir(ROOT / package, quiet=1)
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        print(f"Making a course: {timed('dispatchlab', 'course', 'blank', folder=folder)[0]:.1f} s")
-        times = [ours(course := prepared(folder, "first", 60), 60)]
-        single = ours(prepared(folder, "single", 60), 60, "--jobs", "1")
-        if "stock" in parts:
-            stock, steps = prepared(folder, "stock", 60), []
-            # A machine's speed drifts, so ours is timed before, between and after stock's steps.
-            for step in ("autograde", "generate_feedback"):
-                steps.append(timed("nbgrader", step, LESSON, folder=stock)[0])
-                times.append(ours(prepared(folder, f"after-{step}", 60), 60))
-            assert marks(stock) == marks(course)
-            print(f"Stock: {steps[0]:.0f} s + {steps[1]:.0f} s, with the same marks in every cell")
-            ratios = ", ".join(f"{sum(steps) / seconds:.1f}" for seconds in times)
-            print(f"Ratio: {sum(steps) / statistics.median(times):.1f}, the median of {ratios}")
-            print(f"With --jobs 1: {sum(steps) / single:.1f}", flush=True)
-        if "scale" in parts:
-            ours(prepared(folder, "large", 600), 600)
+def against_the_release(folder: Path, blank: Path) -> None:
+    (old := folder / "release").mkdir()
+    archive = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
+    subprocess.run(["tar", "x"], input=archive, cwd=old, check=True)
+    compileall.compile_dir(old, quiet=1)
+    env = {**os.environ, "PYTHONPATH": f"{old / 'src'}{os.pathsep}{old / 'autograder'}"}
+    timed("dispatchlab", "course", "old", "--seed", SEED, folder=folder, env=env)
+    work, before, now = simulated(folder, LESSON, 60), [], []
+    for _ in range(3):
+        before.append(grade(RELEASE, work, theirs := copy_of(folder / "old"), env=env))
+        now.append(grade("Today", work, ours := copy_of(blank)))
+        assert marks(ours) == marks(theirs)
+    print(f"Medians: {statistics.median(before):.1f} s then, {statistics.median(now):.1f} s today")
 
+
+def against_stock(folder: Path, blank: Path) -> None:
+    work, stock, steps = simulated(folder, LESSON, 60), copy_of(blank), []
+    shutil.copytree(work, stock / "submitted")
+    times = [grade("Ours", work, course := copy_of(blank))]
+    single = grade("Ours, with --jobs 1", work, copy_of(blank), "--jobs", "1")
+    # A machine's speed drifts, so ours is timed before, between and after stock's steps.
+    for step in ("autograde", "generate_feedback"):
+        steps.append(timed("nbgrader", step, LESSON, folder=stock)[0])
+        times.append(grade("Ours", work, copy_of(blank)))
+    assert marks(stock) == marks(course)
+    print(f"Stock: {steps[0]:.0f} s + {steps[1]:.0f} s, with the same marks in every cell")
+    print(
+        f"Ratio: {sum(steps) / statistics.median(times):.1f}; {sum(steps) / single:.1f} with 1 job"
+    )
+
+
+def one_late_submission(folder: Path, blank: Path) -> None:
+    courses, times = {60: copy_of(blank), 600: copy_of(blank)}, {60: [], 600: []}
+    for students, course in courses.items():
+        dates = "".join(f"lessons.{lesson}.due = 2026-02-01\n" for lesson in TERM)
+        (course / "course.toml").write_text(f"late.percent_per_day = 10\n{dates}")
+        for lesson in TERM:
+            grade(f"{students} of {lesson}", simulated(folder, lesson, students), course)
+    for turn in range(1, 6):
+        late = simulated(folder, TERM[-1], 1, seed=turn)
+        next(late.rglob("*.ipynb")).with_name("timestamp.txt").write_text(f"2026-02-1{turn} 12:00")
+        for students, course in courses.items():
+            times[students].append(grade(f"One late among {students}", late, course))
+    small, large = map(statistics.median, times.values())
+    print(f"Medians: {small:.1f} s and {large:.1f} s, which is {large / small:.2f} times as long")
+
+
+PARTS = {"release": against_the_release, "stock": against_stock, "term": one_late_submission}
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["stock", "scale"])
+    for package in ("src", "autograder", "solutions"):
+        compileall.compile_dir(ROOT / package, quiet=1)
+    with tempfile.TemporaryDirectory() as name:
+        making = timed("dispatchlab", "course", "blank", "--seed", SEED, folder=Path(name))
+        print(f"Making a course: {making[0]:.1f} s")
+        for part in sys.argv[1:] or PARTS:
+            PARTS[part](Path(name), Path(name, "blank"))

@@ -124,7 +124,8 @@ class Grading:
     def _store(self, student: str, attempt: Attempt, graded: Graded) -> None:
         term, gradebook, course = self._term, self._office.gradebook, self._office.course
         pair, record = (student, attempt.assignment), graded.record
-        entry, time = term.entry(*pair), attempt.time_in(self._office.policy.zone)
+        entry = term.entry(*pair)
+        time = attempt.time_in(self._office.policy.zone) if attempt.can_be_late else None
         is_first = attempt is self._work[pair][0]
         if standings := gradebook.standings(student).get(pair):
             # Marks from before we came are for the first attempt that we saw.
@@ -139,7 +140,9 @@ class Grading:
         files = graded.files | companions(time, attempt.secret)
         keep_as_autograded(folder, graded.autograded, files)
         gradebook.store(*pair, record, is_flagged=bool(record.flags or attempt.needs_a_look))
-        if time or (standings and entry.stored != attempt.number and not is_first):
+        # A time that came from elsewhere stays, for as long as the work does.
+        replaces_other_work = entry.stored != attempt.number and not is_first
+        if replaces_other_work or any(each.time for each in self._work[pair]):
             gradebook.set_timestamp(*pair, time)
         entry.stored = attempt.number
         entry.stored_as = "" if STALLED in record.flags else record.fingerprint

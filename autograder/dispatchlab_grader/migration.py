@@ -32,9 +32,11 @@ def migrate(office: Office) -> None:
                 Attempt(number, sender, [], pair[1], "an earlier download", notes=old["notes"])
             )
         elif old["status"] != "unreadable" and attempts:
-            attempts[-1].notes += filter(_OF_OTHER_FILES.search, old["notes"])
-            attempts[-1].needs_a_look = old["status"] == "flagged" and bool(attempts[-1].notes)
-            term.save(attempts[-1])
+            first = attempts[-1]
+            first.notes += filter(_OF_OTHER_FILES.search, old["notes"])
+            first.needs_a_look = old["status"] == "flagged" and bool(first.notes)
+            first.is_migrated, first.can_be_late = True, first.time is not None
+            term.save(first)
             entry = term.entry(*pair)
             result = Result([Mark(**mark) for mark in old["marks"]], old["answers"])
             remember_judged(entry, standings.get(pair, {}), Record(notebooks={pair[1]: result}), "")

@@ -1,10 +1,11 @@
-"""The stand-alone pages, with no kernel and no network."""
+"""The stand-alone pages, which need no kernel and no network."""
 
 import json
 
 import pytest
 from playwright.sync_api import expect
 
+from support.browser import TOKEN, jupyterlab
 from support.commands import dispatchlab
 from support.wire import CHAT, USER, answers, asks
 
@@ -45,3 +46,22 @@ def test_the_pages_work_by_keyboard_and_pass_axe(page, course, tmp_path, serious
         assert serious_violations() == []
     assert errors == []
     assert all(url.startswith("file:") for url in asked_for)
+
+
+def test_the_reports_links_work_in_jupyterlab_and_it_fits_a_phone(page, course, tmp_path):
+    dispatchlab("simulate-class", tmp_path / "in", "--students", "4")
+    (tmp_path / "in" / "simulated-002" / "02_dispatch" / "02_dispatch.ipynb").write_text("{")
+    dispatchlab("grade", tmp_path / "in", "--course", course)
+    with jupyterlab(["jupyterlab"], tmp_path, cwd=course) as url:
+        page.goto(f"{url}/lab/tree/report.html?token={TOKEN}")
+        report = page.frame_locator(".jp-HTMLViewer iframe")
+        for student in ("simulated-002", "simulated-004"):
+            report.get_by_role("link", name=student).last.click()
+            expect(report.locator(".dl-student:target h2")).to_have_text(student)
+            report.get_by_role("link", name="The whole class").click()
+            expect(report.locator("#everyone")).to_be_visible()
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.goto((course / "report.html").as_uri())
+    for _ in ("the class", "a student"):
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+        page.get_by_role("link").last.click()

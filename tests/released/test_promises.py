@@ -20,7 +20,7 @@ from dispatchlab.sim.saved import read_conversation
 from support import surface
 from support.commands import dispatchlab
 from support.grades import marks, read_csv
-from support.notebooks import answered, read
+from support.notebooks import answered, cell, read, write
 
 ARCHIVES = sorted(Path(__file__).parent.glob("*.tar.xz"))
 
@@ -87,12 +87,12 @@ def test_a_workspace_and_a_bundle_open_whole(stored):
 def test_a_notebook_copied_anywhere_by_itself_finds_its_checks(stored, origin, tmp_path):
     notebook = nbformat.read(lesson_path(stored / origin, "05_loop"), 4)
     solutions = {grade_id(c): c["source"] for c in answered("05_loop")["cells"]}
-    for cell in notebook.cells:
-        if role_of(cell) == "answer":
-            cell.source = solutions[grade_id(cell)]
+    for item in notebook.cells:
+        if role_of(item) == "answer":
+            item.source = solutions[grade_id(item)]
     (tmp_path / "Downloads").mkdir()
     NotebookClient(notebook, timeout=120).execute(cwd=tmp_path / "Downloads")
-    verdicts = [cell.outputs[0].text[0] for cell in notebook.cells if role_of(cell) == "test"]
+    verdicts = [item.outputs[0].text[0] for item in notebook.cells if role_of(item) == "test"]
     assert set(verdicts) == {"✓"}
 
 
@@ -119,6 +119,16 @@ def test_a_graded_course_opens_with_the_same_marks(stored, submissions):
     assert "Clear, but" in (course / "feedback/writer/12_capstone/12_capstone.html").read_text(
         "utf-8"
     )
+
+
+@pytest.mark.slow
+def test_a_stored_submission_is_a_first_attempt_whose_manual_mark_is_watched(stored):
+    notebook = answered("12_capstone")
+    cell(notebook, "release_note")["source"] = "Other words."
+    dispatchlab("grade", write(stored / "writer.ipynb", notebook), "--course", stored / "course")
+    listed = dispatchlab("attempts", "writer", "--course", stored / "course")
+    assert "1. submitted/writer/12_capstone/12_capstone.ipynb" in listed
+    assert "release_note is from before its answer changed" in listed
 
 
 @pytest.mark.slow

@@ -100,6 +100,17 @@ def test_a_later_bundle_does_not_make_an_unchanged_lesson_late(room):
     assert room.mark("ada") == ("4", "graded")
 
 
+def test_a_penalty_goes_with_its_attempt_and_a_time_that_is_none_is_flagged(room):
+    room.policy("[late]\npercent_per_day = 50\n[lessons.ps1]\ndue = 2026-02-02")
+    room.grade({"ada.ipynb": room.work(3)})
+    room.grade({blackboard("ada", "2026-02-03"): room.work(4)})
+    assert room.mark("ada") == ("2", "graded")
+    room.command("attempts", "ada", "--use", 1)
+    assert room.mark("ada") == ("3", "graded")
+    room.grade({"bo/x.ipynb": room.work(3), "bo/timestamp.txt": b"last night"})
+    assert room.mark("bo") == ("3", "flagged")
+
+
 def test_a_copy_of_the_course_and_a_lost_gradebook_keep_the_attempts(room):
     room.grade({"a_7_10_x.ipynb": room.work(4), blackboard("bo", "2026-02-01"): room.work(1)})
     before = room.command("attempts", "7"), (room.folder / "grades.csv").read_text()

@@ -144,6 +144,13 @@ def test_a_mistyped_id_is_listed_and_can_be_joined(room):
     assert "was given 2.0" in room.row("ada", "ps2")["notes"]
 
 
+@pytest.mark.parametrize("typed", ["ada_final", "Ada Ray", "a.ray"])
+def test_an_id_that_is_like_one_on_the_roster_is_a_question(room, typed):
+    room.command("roster", room.file("r.csv", "id,name,email\nada,Ada Ray,a.ray@x.test\n"))
+    assert "--student ada" in room.grade({f"{typed}.ipynb": room.work(4), "bo.ipynb": room.work(3)})
+    assert room.totals()["ada"]["total"] == ""
+
+
 def test_a_student_removed_through_nbgrader_stays_away_until_their_work_is_given_again(room):
     files = {"ada.ipynb": room.work(4)}
     room.grade(files | {"bo.ipynb": room.work(1)})

@@ -114,6 +114,9 @@ class Blackboard:
         titles = {ending: head[: -len(ending)] for ending in endings if ending}
         known = [ending for ending in titles if self._is_known(ending)]
         after_a_name = [e for e, title in titles.items() if not person_in(title, self._names)]
+        # A title that has spaces between its words has no `_` between them.
+        if not after_a_name and " " in head:
+            after_a_name = list(titles)[:1]
         after_a_shared_title = [
             ending
             for ending, title in titles.items()

@@ -60,13 +60,14 @@ class Reception:
         """Decide who the open senders are, and give them the attempts that are nobody's yet."""
         resolve(self._term, self._people)
         work = defaultdict(list, self._term.work())
-        for attempt in self._term.attempts.values():
-            students = [] if attempt.students else self._term.senders[attempt.sender].students
+        arrived = [attempt for attempt in self._term.attempts.values() if not attempt.students]
+        for attempt in arrived:
+            students = self._term.senders[attempt.sender].students
             for student in students:
                 theirs = work[student, attempt.assignment]
                 if same := self._same_as(attempt, theirs):
                     self.handed_in |= {same.number} if attempt.number in self.handed_in else set()
-                else:
+                elif not _was_passed_over(attempt, arrived, theirs):
                     attempt.students.append(student)
                     theirs.append(attempt)
                     self._term.save(attempt)
@@ -82,9 +83,12 @@ class Reception:
             old
             for old in earlier
             if old.digest == new.digest
-            and _agree(old.assignment or None, new.assignment or None)
-            and _agree(old.attachment, new.attachment)
-            and _agree(old.time_in(self._zone), new.time_in(self._zone))
+            or (
+                (old.is_migrated and old.notebooks == new.notebooks)
+                and _agree(old.assignment or None, new.assignment or None)
+                and _agree(old.attachment, new.attachment)
+                and _agree(old.time_in(self._zone), new.time_in(self._zone))
+            )
         ]
         if not copies:
             return None
@@ -103,6 +107,17 @@ class Reception:
         term.save(attempt)
         self.new.add(attempt.number)
         return attempt
+
+
+def _was_passed_over(new: Attempt, arrived: list[Attempt], earlier: list[Attempt]) -> bool:
+    """Say whether format 1 saw this version beside the one that it kept, and noted its name."""
+    label = new.source.partition("/")[2]
+    return any(
+        old.is_migrated
+        and any(label in note for note in old.notes)
+        and any((other.batch, other.notebooks) == (new.batch, old.notebooks) for other in arrived)
+        for old in earlier
+    )
 
 
 def _implied(identity: Identity, earlier: list[Attempt]) -> str:

@@ -93,11 +93,15 @@ class Candidate:
         except InputError:
             return ""
 
+    def timestamp(self) -> str:
+        """Give the text of its `timestamp.txt`. On a platform, the student would have made that."""
+        is_from_a_platform = self.owner.identity.ids.keys() & {"canvas", "anonymous", "moodle"}
+        return "" if is_from_a_platform else self.companion(TIMESTAMP).strip()
+
     def time(self) -> datetime | None:
         if self.owner.time:
             return self.owner.time
-        is_from_a_platform = self.owner.identity.ids.keys() & {"canvas", "anonymous", "moodle"}
-        if not is_from_a_platform and (stamp := self.companion(TIMESTAMP).strip()):
+        if stamp := self.timestamp():
             with contextlib.suppress(ValueError, OverflowError):
                 return _plausible(parse_utc(stamp).replace(tzinfo=UTC))
         return _plausible(self.found.manifest.created) if self.found.manifest else None
@@ -171,6 +175,10 @@ def _readable(
     for name in list(submission.files):
         if name in _NOT_THE_WORK or name.startswith(f"{bundle.BACKUPS}/"):
             del submission.files[name]
+    stamp = next(iter(chosen.values())).timestamp()
+    if stamp and submission.time is None:
+        submission.notes.append(f"{TIMESTAMP} holds {stamp[:40]!r}, which is no time.")
+        submission.needs_a_look = True
     _read_through(submission)
     return submission
 

@@ -28,6 +28,8 @@ class Attempt:
         needs_a_look: Whether one of the `notes` calls for the instructor.
         cell_seconds: The `--timeout` with which it is graded, at every regrade too.
         is_isolated: Likewise, for `--no-isolation`.
+        is_migrated: Whether course format 1 graded it, which kept only its notebook.
+        can_be_late: False if that format gave it no time. One learned since only orders it.
     """
 
     number: int
@@ -49,6 +51,8 @@ class Attempt:
     needs_a_look: bool = False
     cell_seconds: float | None = None
     is_isolated: bool = True
+    is_migrated: bool = False
+    can_be_late: bool = True
 
     @property
     def is_whole(self) -> bool:

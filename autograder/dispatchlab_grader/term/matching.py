@@ -1,5 +1,6 @@
 """Which students an identity's ids point to. A name can rule a student out, but never in."""
 
+import re
 from dataclasses import dataclass, field
 
 from dispatchlab_grader.term.identity import (
@@ -72,6 +73,18 @@ def namesakes_of(identity: Identity, people: People) -> set[str]:
             _differs(identity, student, kind) and (kind != "id" or student.is_listed)
             for kind in kinds
         )
+    }
+
+
+def listed_within(typed: str, people: People) -> set[str]:
+    """Give the students on the roster whose id is a word of this one, as in `ada_final`."""
+    words = set(re.split(r"[-_ @]", typed.casefold())) | {typed.casefold()}
+    return {
+        student.id
+        for student in people.students.values()
+        if student.is_listed
+        for alias in student.aliases
+        if alias.kind not in PER_ASSIGNMENT and alias.value.casefold().partition("@")[0] in words
     }
 
 

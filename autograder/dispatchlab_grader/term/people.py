@@ -62,13 +62,11 @@ class People:
 
     def add(self, identity: Identity) -> Student:
         """Add a student under their first id, or a free form of it if another student has that."""
-        wanted, aliases = safe_id(identity.first_id), []
-        if "course" not in identity.ids:
-            taken = {known.casefold() for known in [*self.students, *self._term.merges]}
-            forms = [wanted, *(f"{wanted}-{number}" for number in range(2, len(taken) + 2))]
-            wanted = next(form for form in forms if form.casefold() not in taken)
-        if wanted != identity.first_id:
-            aliases.append(Alias("id", wanted))
+        wanted, copies = safe_id(identity.first_id), 1
+        while "course" not in identity.ids and self._is_taken(wanted):
+            copies += 1
+            wanted = f"{safe_id(identity.first_id)}-{copies}"
+        aliases = [] if wanted == identity.first_id else [Alias("id", wanted)]
         self.students[wanted] = Student(wanted, aliases)
         self.learn(self.students[wanted], identity)
         return self.students[wanted]
@@ -133,6 +131,13 @@ class People:
         for student in students:
             if not self.students[student].aliases:
                 self.remove(student)
+
+    def _is_taken(self, wanted: str) -> bool:
+        """Say whether an id is in use. Some file systems take `Ada` and `ada` for one folder."""
+        alike = {
+            student.id.casefold() for student in self._found(self._by_value, wanted.casefold())
+        }
+        return wanted.casefold() in alike or wanted in self.students or wanted in self._term.merges
 
     def _hand_over(self, old: str, new: str) -> None:
         def replaced(students: list[str]) -> list[str]:

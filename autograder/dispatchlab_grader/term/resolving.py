@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from dispatchlab_grader.term.identity import PER_ASSIGNMENT, Identity, Sender, name_key
-from dispatchlab_grader.term.matching import Matches, matches_of, namesakes_of
+from dispatchlab_grader.term.matching import Matches, listed_within, matches_of, namesakes_of
 from dispatchlab_grader.term.people import People
 from dispatchlab_grader.term.store import Term
 
@@ -108,6 +108,11 @@ class _Resolver:
             return f"It has an id and the name of {self._listed(twins)}, but differs.", twins
         if identity.is_listed or "course" in identity.ids:
             return "", set()
+        if has_roster and (within := listed_within(identity.ids.get("id", ""), self._people)):
+            return (
+                f"Its id is not on the roster, but is like that of {self._listed(within)}.",
+                within,
+            )
         if matches.contradicted:
             owners = self._listed(matches.contradicted)
             return f"It has the id of {owners}, but another name.{advice}", set()

@@ -72,12 +72,18 @@ class Launcher:
         await manager.start_kernel(cwd=str(cwd), env=conditions.environment(scratch), **quiet)
         return manager
 
+    def close(self) -> None:
+        # Left to the garbage collector, a socket of a run that was cut short would block for ever.
+        if self._context is not None:
+            self._context.destroy(linger=0)
+
     def _zmq_context(self) -> Any:
         import zmq.asyncio
 
         if self._context is None:
             self._context = zmq.asyncio.Context()
             self._context.setsockopt(zmq.MAXMSGSIZE, limits.MESSAGE_BYTES)
+            self._context.setsockopt(zmq.LINGER, 0)
             self._context.setsockopt(zmq.RCVHWM, 16)
             self._context.setsockopt(zmq.RECONNECT_IVL, 5)
         return self._context
@@ -97,7 +103,8 @@ def launching(private: Collection[Path] = ()) -> Iterator[Launcher]:
         folder = Path(name).resolve()
         parent = WarmParent(folder, _KERNEL_OPTIONS, [*private, folder]) if CAN_FORK else None
         try:
-            yield Launcher(folder, parent)
+            with contextlib.closing(Launcher(folder, parent)) as launcher:
+                yield launcher
         finally:
             if parent:
                 parent.close()
