@@ -135,7 +135,7 @@ def test_a_roster_joins_two_ids_and_keeps_the_first_with_all_manual_marks(room):
 def test_a_mistyped_id_is_listed_and_can_be_joined(room):
     room.command("roster", room.file("r.csv", "id,name\nada,Ada Ray\n"))
     room.grade({"ada.ipynb": room.work(1, "ps2", why="One.")})
-    assert "roster --same adaa ada" in room.grade({"adaa.ipynb": room.work(4, "ps2", why="Two.")})
+    assert "roster --same adaa ID" in room.grade({"adaa.ipynb": room.work(4, "ps2", why="Two.")})
     room.mark_by_hand("ada", 1)
     room.mark_by_hand("adaa", 2)
     room.command("roster", "--same", "adaa", "ada")

@@ -1,6 +1,5 @@
 """What needs the instructor, each item with the way to settle it."""
 
-import difflib
 import shlex
 from collections import defaultdict
 from collections.abc import Iterator
@@ -47,16 +46,14 @@ def questions(overview: Overview) -> Iterator[Item]:
         ]
         text = f"{sender.question} It holds {what}, not yet graded." if what else sender.question
         yield Item(f"Question {sender.number}: whose is {sender.label}?", text, remedies)
-    listed = [student.id for student in overview.students.values() if student.is_listed]
-    for student in overview.students.values() if listed else ():
+    for student in overview.students.values() if overview.office.people.has_roster else ():
         if not student.is_listed:
-            other = next(iter(difflib.get_close_matches(student.id, listed, n=1)), "ID")
             remedies = [
-                ("If they are another student", _command("roster", "--same", student.id, other)),
+                ("If they are another student", _command("roster", "--same", student.id, "ID")),
                 ("If they belong in the class, import a roster that has them", ""),
                 ("To remove them and their marks", _command("roster", "--remove", student.id)),
             ]
-            yield Item(f"{student.id} is not on the roster", "", remedies, student.id)
+            yield Item("Not on the roster", "", remedies, student.id)
     for typed in policy:
         text = "No student has this id yet, so the table does nothing."
         yield Item(f"{POLICY_FILE}: students.{typed}", text, [("Correct it if it is mistyped", "")])
@@ -76,7 +73,7 @@ def matters_of_marks(overview: Overview) -> Iterator[Item]:
     for assignment, students in sorted(waiting.items()):
         where = f"Open Nbgrader > Formgrader > Manual Grading > {assignment}, and afterwards"
         title = f"{assignment}: {len(students)} waiting for a manual mark"
-        yield Item(title, ", ".join(students), [(where, _command("grade"))])
+        yield Item(title, ", ".join(sorted(students)), [(where, _command("grade"))])
 
 
 def _remedies(row: Row) -> Iterator[tuple[str, str]]:

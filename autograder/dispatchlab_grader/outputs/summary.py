@@ -4,7 +4,7 @@ import shlex
 from collections import Counter
 
 from dispatchlab_grader.outputs.overview import Overview
-from dispatchlab_grader.outputs.queue import questions
+from dispatchlab_grader.outputs.queue import UNKNOWN_LESSON, questions
 
 _MOST_ITEMS = 20
 
@@ -33,12 +33,15 @@ def print_summary(
         if row.flags:
             name = overview.students[row.student].name
             who = f"{row.student} ({name})" if name else row.student
-            print_line(f"  {who} {row.assignment} is {row.status}: {row.notes[:400]}")
+            print_line(
+                f"  {who} {row.assignment or UNKNOWN_LESSON} is {row.status}: {row.notes[:400]}"
+            )
     if waiting := sum(bool(row.waiting) for row in rows):
         print(f"{waiting} waiting for a manual mark in Formgrader.")
     asked = list(questions(overview))
     for item in asked[:_MOST_ITEMS]:
-        print_line(f"{item.title}{'' if item.title.endswith('?') else '.'} {item.text}")
+        title = item.title if item.title.endswith("?") else f"{item.title}."
+        print_line(f"{item.student}: {title}" if item.student else f"{title} {item.text}")
         for words, command in item.remedies[:1]:
             whole = f": {command} --course {shlex.quote(str(course.folder))}" if command else "."
             print_line(f"  {words}{whole}")
