@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from dispatchlab.authoring.known_answers import read_known_answers
 from dispatchlab.authoring.new_lesson import write_new_lesson
 from dispatchlab.authoring.review import leaks_in, mistakes_in
 from dispatchlab.authoring.text import read_text
@@ -43,6 +44,8 @@ def review(lesson):
     (TEXT, "    ### END SOLUTION\n", "", "nbgrader cannot release", "def shorten"),
     (TEXT, 'check("shorten"', 'check("shortn"', "no cell|No cell|no checks/shortn.py", "shorten"),
     (TEXT, '"shorten", shorten)', '"shorten", shorten, part="a")', "No rule has the part", 'part="a"'),
+    (TEXT, '"shorten", shorten)', '"shorten", shorten)\n### BEGIN HIDDEN TEST', "students see it", "HIDDEN"),
+    (TEXT, 'predict("long_result")', "### BEGIN HIDDEN TESTS", "belong in a cell", "HIDDEN"),
     (CHECKS, "spare):", "spare)", "SyntaxError", "def fits"),
     (CHECKS, "cases=[4, 30]", "cases=CASES", "NameError", "CASES"),
     (CHECKS, "cases=[4, 30]", "cases=[]", "could never fail", "def too_long"),
@@ -65,6 +68,13 @@ def test_files_as_windows_saves_them_are_the_same_lesson(tmp_path):
         (saved.folder / name).write_bytes(b"\xef\xbb\xbf" + content.replace(b"\n", b"\r\n"))
     assert review(saved) == review(clean) == ""
     assert read_text(saved.text_file).notebook == read_text(clean.text_file).notebook
+
+
+def test_space_at_the_ends_of_lines_changes_no_known_answer(tmp_path):
+    path = write_new_lesson(tmp_path / "mine").answers_file("shorten")
+    clean = read_known_answers(path)
+    path.write_text(path.read_text().replace("\n", " \n"))
+    assert read_known_answers(path) == clean
 
 
 def test_a_solution_in_a_file_that_students_get_is_pointed_out(tmp_path):
@@ -98,9 +108,11 @@ def test_what_the_proof_finds(tmp_path, file, old, new, cause, line):
 def test_a_rule_that_is_fixed_later_reaches_the_marks(tmp_path):
     course, lesson = tmp_path / "course", tmp_path / "course" / "lessons" / "mine"
     dispatchlab("new", "mine", "--course", course)
-    (lesson / "answers" / "shorten.md").unlink()
+    (lesson / "answers" / "shorten.md").rename(lesson / "misplaced.md")
+    (lesson / "sizes.py").write_text("LOST = [4, 30]")
+    edit(lesson / CHECKS, "cases=[4, 30]", "cases=__import__('sizes').LOST")
     edit(lesson / CHECKS, "cases=[0, 1, 20]", "cases=[1, 20]")
-    dispatchlab("build", "mine", "--course", course)
+    assert "misplaced.md:1: Students get" in dispatchlab("build", "mine", "--course", course)
     off_by_one = "def shorten(t, n): return t if len(t) < n else t[: n - 3] + '...'"
     hand_in(course / "release" / "mine", tmp_path / "in" / "a", shorten=off_by_one)
     assert grade(tmp_path / "in", course)["a"]["score"] == "2"

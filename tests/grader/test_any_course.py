@@ -105,6 +105,16 @@ def test_each_kind_of_cell_and_of_file(tmp_path):
         "package": ({"mine/__init__.py": right}, {"double": imported}),
         "shadows": ({"click.py": right}, {"double": "from click import double"}),
         "shell": ({}, {"double": f"!echo '{right}' > mine.py\n{imported}"}),
+        "dotfile": (
+            {".env": "2"},
+            {"double": "def double(x): return int(open('.env').read()) * x"},
+        ),
+        "backups": (
+            {"backups/n": "2"},
+            {"double": "def double(x): return int(open('backups/n').read()) * x"},
+        ),
+        "draft": ({"old/a.ipynb": (released / "a.ipynb").read_text()}, {"double": right}),
+        "Right": ({}, {}),
         "writefile": ({}, {"double": imported}),
         "edits_data": ({"data/numbers.txt": "1", "tools.py": "1/0"}, {"double": right}),
         "edits_locked": ({}, {"double": "def double(x): return RATE * x", "setup": "RATE = 9"}),
@@ -118,7 +128,14 @@ def test_each_kind_of_cell_and_of_file(tmp_path):
     (course / "submitted" / "one_notebook" / "hw 1" / "b.ipynb").unlink()
 
     ours, rows = graded_by_both(course, "hw 1")
-    partly = {"blank": 0, "squares": 3.5, "warns": 1, "edits_tests": 0, "one_notebook": 6.5}
+    partly = {
+        "blank": 0,
+        "Right": 0,
+        "squares": 3.5,
+        "warns": 1,
+        "edits_tests": 0,
+        "one_notebook": 6.5,
+    }
     assert scores(rows) == dict.fromkeys(students, 7.5) | partly
     assert "why is waiting for a manual mark" in rows["right", "hw 1"]["notes"]
     assert "b was not handed in" in rows["one_notebook", "hw 1"]["notes"]

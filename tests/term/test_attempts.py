@@ -111,6 +111,12 @@ def test_a_penalty_goes_with_its_attempt_and_a_time_that_is_none_is_flagged(room
     assert room.mark("bo") == ("3", "flagged")
 
 
+def test_going_back_to_an_earlier_version_counts(room):
+    for attachment, score in ((10, 4), (20, 1), (30, 4)):
+        room.grade({f"a_7_{attachment}_x.ipynb": room.work(score)})
+    assert room.mark("7") == ("4", "graded")
+
+
 def test_a_copy_of_the_course_and_a_lost_gradebook_keep_the_attempts(room):
     room.grade({"a_7_10_x.ipynb": room.work(4), blackboard("bo", "2026-02-01"): room.work(1)})
     before = room.command("attempts", "7"), (room.folder / "grades.csv").read_text()

@@ -102,6 +102,23 @@ def test_penalties_follow_the_file_and_reach_nbgraders_export(room):
 
 
 @pytest.mark.slow
+def test_a_timestamp_is_read_rightly_or_flagged(room):
+    room.policy(FULL.partition("[students")[0])
+    stamps = {
+        "2026-07-01 10:00:00.000000 UTC": ("2026-07-01T12:00:00+02:00", "graded"),
+        "2026-07-01 10:00:00 -0800": ("2026-07-01T20:00:00+02:00", "graded"),
+        "2026-07-01 10:00 Asia/Tokyo": ("2026-07-01T03:00:00+02:00", "graded"),
+        "2026-07-01 10:00 CEST": ("2026-07-01T10:00:00+02:00", "graded"),
+        "2026-07-01 10:00 PST": ("2026-07-01T10:00:00+02:00", "flagged"),
+        "05/02/2026 09:00": ("", "flagged"),
+    }
+    files = {f"s{n}/timestamp.txt": stamp.encode() for n, stamp in enumerate(stamps)}
+    room.grade(files | {f"s{n}/x.ipynb": room.work(4) for n in range(len(stamps))})
+    rows = read_csv(room.folder / "grades.csv")
+    assert [(row["handed_in"], row["status"]) for row in rows] == list(stamps.values())
+
+
+@pytest.mark.slow
 def test_where_the_file_is_silent_formgraders_dates_stand(room):
     room.grade({blackboard("ada", "2026-03-03"): room.work(4)})
     with room.gradebook() as book:

@@ -151,6 +151,62 @@ def test_an_id_that_is_like_one_on_the_roster_is_a_question(room, typed):
     assert room.totals()["ada"]["total"] == ""
 
 
+def test_two_spellings_in_one_download_are_a_question_and_in_two_are_one_student(room):
+    (number,) = questions(
+        room.grade({"Bo.ipynb": room.work(1), "bo.json": room.work(2), "cy.ipynb": room.work(3)})
+    )
+    room.command("settle", number, "--student", "bo2")
+    room.grade({"CY.ipynb": room.work(4)})
+    assert marks_of(room) == {"Bo": ["25", None], "bo2": ["50", None], "cy": ["100", None]}
+
+
+def test_a_groups_members_are_never_carried_over_to_another_assignment(room):
+    def sheet(first, *members):
+        names = ("Ada", "Bo", "Cy")
+        return worksheet(
+            *(
+                (first + n, x, f"{x}@x.test", "Red" if x in members else "Blue")
+                for n, x in enumerate(names)
+            )
+        )
+
+    first = {moodle("Red", 2): room.work(4)}
+    room.grade(first, moodle=sheet(11, "Ada", "Bo"))
+    assert "12 has the mark of Red" in room.grade(moodle=sheet(11, "Ada", "Cy"))
+    room.grade(first, moodle=sheet(11, "Ada", "Cy"))
+    assert len(questions(room.grade({moodle("Red", 2): room.work(3, "ps2")}))) == 1
+    room.grade(moodle=sheet(21, "Ada", "Bo"))
+    room.grade(first)
+    assert marks_of(room) == {
+        "11": ["100", "50"],
+        "12": ["missing", "50"],
+        "13": ["100", "missing"],
+    }
+
+
+@pytest.mark.parametrize(("roster", "typed", "asked"), [("id\nada\nbo\n", "ada", 1), ("", "me", 2)])
+def test_a_bundle_whose_name_and_id_disagree_is_a_question(room, roster, typed, asked):
+    if roster:
+        room.command("roster", room.file("r.csv", roster))
+    files = {
+        f"{name}.zip": bundle(typed, "2026-02-01", {"ps1/ps1.ipynb": room.work(n)})
+        for n, name in enumerate(("ada", "bo"))
+    }
+    assert len(questions(room.grade(files))) == asked
+
+
+def test_namesakes_in_one_blackboard_download_are_two_students(room):
+    files = {}
+    for username in ("sl1", "sl2"):
+        name = blackboard(username, "2026-02-01")
+        files |= {
+            name: room.work(4),
+            name.replace("_work.ipynb", ".txt"): f"Name: Sam Lee ({username})\n".encode(),
+        }
+    room.grade(files)
+    assert [row["name"] for row in room.totals().values()] == ["Sam Lee"] * 2
+
+
 def test_a_student_removed_through_nbgrader_stays_away_until_their_work_is_given_again(room):
     files = {"ada.ipynb": room.work(4)}
     room.grade(files | {"bo.ipynb": room.work(1)})

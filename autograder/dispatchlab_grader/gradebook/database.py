@@ -36,14 +36,14 @@ class Standing:
 
     Attributes:
         waiting: The cells that have no mark yet.
-        manual: The cells whose mark the instructor gave.
+        manual: The marks that the instructor gave, without any extra credit.
         by_hand: For each cell with a manual mark, extra credit or a comment, all three as a text.
         penalty: The points taken off for lateness.
     """
 
     scores: dict[str, float] = field(default_factory=dict)
     waiting: list[str] = field(default_factory=list)
-    manual: list[str] = field(default_factory=list)
+    manual: dict[str, float] = field(default_factory=dict)
     comments: dict[str, str] = field(default_factory=dict)
     by_hand: dict[str, str] = field(default_factory=dict)
     penalty: float = 0
@@ -184,7 +184,7 @@ class Gradebook:
             if given is None:
                 standing.waiting.append(names[cell])
             if manual is not None:
-                standing.manual.append(names[cell])
+                standing.manual[names[cell]] = manual
             if manual is not None or extra:
                 standing.by_hand[names[cell]] = f"{manual} {extra}"
         remarks = of_notebooks(comment.cell_id, comment.manual_comment).join(notebook.comments)

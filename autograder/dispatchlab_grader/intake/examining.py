@@ -11,7 +11,7 @@ from dispatchlab.lessons import bundle
 from dispatchlab.lessons.bundle import Manifest
 from dispatchlab.lessons.reading import parse_notebook
 from dispatchlab_grader.intake.files import File, Files, members_of
-from dispatchlab_grader.intake.naming import is_work, may_be_a_notebook
+from dispatchlab_grader.intake.naming import is_a_backup, is_work, may_be_a_notebook
 from dispatchlab_grader.intake.recognition import Place, Recogniser, WorkOfAnotherKind
 
 
@@ -43,7 +43,7 @@ def examine(files: Files, recogniser: Recogniser) -> dict[PurePosixPath, list[Fo
     }
     found: dict[PurePosixPath, list[Found]] = {}
     for path, file in files.items():
-        if bundle.BACKUPS in path.parent.parts:
+        if is_a_backup(path) or path.name.startswith("."):
             continue
         if path.suffix.lower() == ".zip":
             held = _unpacked(file, recogniser)

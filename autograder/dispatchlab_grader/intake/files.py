@@ -59,7 +59,7 @@ def list_files(source: Path) -> Files:
 
 
 def list_folder(folder: Path, *under: str) -> Files:
-    """List a folder's files as if it lay in the folders `under`."""
+    """List a folder's files, labelled as if it lay in the folders `under`."""
     return dict(_walk(folder, *under))
 
 
@@ -76,7 +76,7 @@ def members_of(archive: Archive, read: Callable[[PurePosixPath], bytes], prefix:
     return {
         path: File(f"{prefix}{path}", size, partial(read, path))
         for path, size in archive.files.items()
-        if not is_hidden(path.parts)
+        if not is_hidden(path.parent.parts) and not _is_litter(path.name)
     }
 
 
@@ -89,10 +89,15 @@ def _walk(source: Path, *under: str) -> Iterator[tuple[PurePosixPath, File]]:
         count += len(names)
         if count > MAX_FILES:
             raise InputError(f"{source} holds more than {MAX_FILES:,} files.")
-        for path in (Path(folder, name) for name in [*names, *links] if not is_hidden((name,))):
+        for path in (Path(folder, name) for name in [*names, *links] if not _is_litter(name)):
             relative = os.fsencode(path.relative_to(source).as_posix()).decode(errors="replace")
-            listed = PurePosixPath(*under, unicodedata.normalize("NFC", relative))
-            yield listed, _file(path, str(listed))
+            listed = PurePosixPath(unicodedata.normalize("NFC", relative))
+            yield listed, _file(path, str(PurePosixPath(*under, listed)))
+
+
+def _is_litter(name: str) -> bool:
+    """Say whether a system left a file behind. A student's own `.env` is part of their work."""
+    return name == ".DS_Store" or name.startswith(("._", ".#")) or name.endswith(".partial")
 
 
 def _file(path: Path, label: str) -> File:

@@ -5,6 +5,8 @@ import re
 from collections.abc import Collection
 from pathlib import PurePosixPath
 
+from dispatchlab.lessons.bundle import BACKUPS
+
 _WORK = re.compile(r"(\.dispatchlab)?( ?\(\d+\))?\.(ipynb(\.json|\.txt)?|zip)$", re.IGNORECASE)
 _OTHER_ENDING = re.compile(r"\.(json|txt)$", re.IGNORECASE)
 _COPY = re.compile(r"(?: ?\((\d+)\)|-Copy(\d+))(?=\.|$)")
@@ -35,6 +37,11 @@ _VERSION = re.compile(
 def is_work(path: PurePosixPath) -> bool:
     """Say whether a file's name is that of a notebook or a zip."""
     return bool(_WORK.search(path.name))
+
+
+def is_a_backup(path: PurePosixPath) -> bool:
+    """Say whether a file is an earlier copy of a notebook, as `reset` and `init` leave them."""
+    return is_work(path) and BACKUPS in path.parent.parts
 
 
 def may_be_a_notebook(path: PurePosixPath) -> bool:

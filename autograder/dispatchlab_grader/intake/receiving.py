@@ -7,7 +7,7 @@ from datetime import tzinfo
 from dispatchlab_grader.intake.sorting import HandIn
 from dispatchlab_grader.intake.submissions import Submission
 from dispatchlab_grader.term.attempts import Attempt
-from dispatchlab_grader.term.identity import PER_ASSIGNMENT, Identity, Sender
+from dispatchlab_grader.term.identity import PER_ASSIGNMENT, Identity, Sender, name_key
 from dispatchlab_grader.term.people import People
 from dispatchlab_grader.term.resolving import resolve
 from dispatchlab_grader.term.store import Term
@@ -19,6 +19,7 @@ class Reception:
     Attributes:
         handed_in: The numbers of the attempts that this command was given, new or seen before.
         new: Those that it added.
+        groups_just_listed: The Moodle groups of a worksheet that this command was given.
     """
 
     def __init__(self, term: Term, people: People, zone: tzinfo) -> None:
@@ -27,6 +28,7 @@ class Reception:
         self._zone = zone
         self.handed_in: set[int] = set()
         self.new: set[int] = set()
+        self.groups_just_listed: set[str] = set()
 
     def meet(self, identity: Identity, label: str, batch: int, key: str = "") -> str:
         """Note that an identity was met, so that who it is will be decided anew. Give its key."""
@@ -48,17 +50,23 @@ class Reception:
         for hand_in in hand_ins:
             label = _located(hand_in.submissions[-1], source)
             key = self.meet(hand_in.identity, label, batch, _key_of(hand_in))
+            group = name_key(hand_in.identity.name)
             for submission in hand_in.submissions:
                 attempt = _as_an_attempt(submission, key, source, batch)
+                self._doubt_its_zone(attempt, submission.unknown_zone)
                 attempt.assignment = attempt.assignment or _implied(hand_in.identity, earlier[key])
                 if (same := self._same_as(attempt, earlier[key])) is None:
                     same = self._keep(attempt, submission)
                     earlier[key].append(same)
+                elif "moodle" in hand_in.identity.ids and group in self.groups_just_listed:
+                    # The worksheet that comes with a group's work says whose it is, anew.
+                    same.students = []
+                    self._term.save(same)
                 self.handed_in.add(same.number)
 
     def attribute(self) -> None:
         """Decide who the open senders are, and give them the attempts that are nobody's yet."""
-        resolve(self._term, self._people)
+        resolve(self._term, self._people, self.groups_just_listed)
         work = defaultdict(list, self._term.work())
         arrived = [attempt for attempt in self._term.attempts.values() if not attempt.students]
         for attempt in arrived:
@@ -74,6 +82,12 @@ class Reception:
             if students and not attempt.students:
                 del self._term.attempts[str(attempt.number)]
 
+    def _doubt_its_zone(self, attempt: Attempt, stated: str) -> None:
+        """A name such as `PST` is several zones'. It is taken for the course's own."""
+        if stated and attempt.time and stated != self._zone.tzname(attempt.time):
+            attempt.notes.append(f"Its time is in {stated}, and was taken to be in {self._zone}.")
+            attempt.needs_a_look = True
+
     def _same_as(self, new: Attempt, earlier: list[Attempt]) -> Attempt | None:
         """Find the attempt that this one is a copy of, and tell it what the copy knows.
 
@@ -82,13 +96,10 @@ class Reception:
         copies = [
             old
             for old in earlier
-            if old.digest == new.digest
-            or (
-                (old.is_migrated and old.notebooks == new.notebooks)
-                and _agree(old.assignment or None, new.assignment or None)
-                and _agree(old.attachment, new.attachment)
-                and _agree(old.time_in(self._zone), new.time_in(self._zone))
-            )
+            if _has_the_same_files(old, new)
+            and _agree(old.assignment or None, new.assignment or None)
+            and _agree(old.attachment, new.attachment)
+            and _agree(old.time_in(self._zone), new.time_in(self._zone))
         ]
         if not copies:
             return None
@@ -107,6 +118,10 @@ class Reception:
         term.save(attempt)
         self.new.add(attempt.number)
         return attempt
+
+
+def _has_the_same_files(old: Attempt, new: Attempt) -> bool:
+    return old.digest == new.digest or (old.is_migrated and old.notebooks == new.notebooks)
 
 
 def _was_passed_over(new: Attempt, arrived: list[Attempt], earlier: list[Attempt]) -> bool:

@@ -81,8 +81,12 @@ class Recogniser:
 
     def _agreement(self, place: Place, path: str) -> tuple[bool, bool]:
         """Say whether a path names this assignment, and whether its file names this notebook."""
-        assignments = names_found_in(path, {known.assignment for known in self._handouts})
-        notebooks = names_found_in(path.rpartition("/")[2], {k.notebook for k in self._handouts})
+        *folders, file_name = path.split("/")
+        names = {known.assignment for known in self._handouts}
+        # The innermost folder counts, since a student's id may be like an assignment's name.
+        of_folders = filter(None, (names_found_in(folder, names) for folder in reversed(folders)))
+        assignments = [*next(of_folders, []), *names_found_in(file_name, names)]
+        notebooks = names_found_in(file_name, {known.notebook for known in self._handouts})
         return place.assignment in assignments, place.notebook in notebooks
 
 

@@ -8,7 +8,7 @@ from dispatchlab_grader.intake.sheets import Sheet
 from dispatchlab_grader.term.identity import Identity, name_key
 from dispatchlab_grader.term.people import People
 from dispatchlab_grader.term.resolving import bind
-from dispatchlab_grader.term.store import Term
+from dispatchlab_grader.term.store import Group, Term
 
 # Canvas adds this student to a course when a teacher tries the students' view.
 _TEST_STUDENT = name_key("Test Student")
@@ -27,7 +27,18 @@ def learn_roster(sheet: Sheet, term: Term, people: People, reception: Reception)
         is_a_new_group = group in groups and group not in term.groups
         if is_a_new_group and "moodle" in sender.identity.ids and not is_a_row:
             people.drop_those_with_no_id(_reopen(key, term, people))
-    term.groups.update(groups)
+    for name, rows in groups.items():
+        if name not in term.groups:
+            term.groups[name] = Group(rows)
+        elif _members(term.groups[name].rows, term) != _members(rows, term):
+            term.groups[name] = Group(rows, lessons=[])
+    reception.groups_just_listed |= groups.keys()
+
+
+def _members(rows: list[str], term: Term) -> set[str]:
+    """Give what tells a group's members apart in any worksheet, which their numbers do not."""
+    identities = (term.senders[key].identity for key in rows if key in term.senders)
+    return {each.ids.get("email") or each.ids.get("sis") or each.name for each in identities}
 
 
 def settle(number: int, student: str | None, term: Term, people: People) -> None:
@@ -38,7 +49,8 @@ def settle(number: int, student: str | None, term: Term, people: People) -> None
     former = _reopen(key, term, people)
     sender = term.senders[key]
     if student is not None:
-        found = people.find(student) if people.meant_by(student) else None
+        is_its_own_id = student == sender.identity.first_id and student not in people.students
+        found = people.find(student) if people.meant_by(student) and not is_its_own_id else None
         bind(sender, (found or people.add(Identity({"id": student}))).id, people)
     sender.is_settled = True
     term.senders[key] = sender

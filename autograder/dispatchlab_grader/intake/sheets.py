@@ -97,7 +97,7 @@ class Sheet:
         is_canvas_name = bool(words & {"student", "lastname"}) and "id" in words
         has_canvas_ids = bool(words & {"sisuserid", "sisloginid"})
         has_canvas_look = {"student", "section"} <= words or _plain(first) == "pointspossible"
-        has_canvas_look |= "section" in words and any(h.endswith(")") for h in self.header)
+        has_canvas_look |= any(re.search(r"\(\d+\)\s*$", heading) for heading in self.header)
         return "canvas" if is_canvas_name and (has_canvas_ids or has_canvas_look) else "roster"
 
     def _people(self) -> list[tuple[list[str], Identity]]:
@@ -134,9 +134,9 @@ class Sheet:
         else:
             ids["canvas" if self.system == "canvas" else "id"] = _id(self.cell(row, "id"))
         kinds: tuple[Kind, ...] = ("sis", "login", "email")
-        if all(ids.values()):
+        if all(map(_plain, ids.values())):
             ids |= {kind: _id(self.cell(row, kind)) for kind in kinds}
-        ids = {kind: value for kind, value in ids.items() if value not in ("", "-")}
+        ids = {kind: value for kind, value in ids.items() if _plain(value)}
         if rounded := next((v for v in ids.values() if re.fullmatch(r"\d[.,]\d+E\+\d+", v)), None):
             raise InputError(f"{self.name}: a spreadsheet has rounded an id to {rounded}.")
         group = self.cell(row, "group") if self.system == "moodle" else ""

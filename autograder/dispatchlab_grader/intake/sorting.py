@@ -1,5 +1,6 @@
 """Sorts the files of a download by who sent them, and each sender's into submissions."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -9,7 +10,7 @@ from dispatchlab.lessons.material import INDEX
 from dispatchlab_grader.intake.examining import Found, examine, unreadable
 from dispatchlab_grader.intake.files import Files
 from dispatchlab_grader.intake.layouts import NAMES_NOBODY, Layout
-from dispatchlab_grader.intake.naming import is_work
+from dispatchlab_grader.intake.naming import is_only_a_version, is_work
 from dispatchlab_grader.intake.platforms import Owner
 from dispatchlab_grader.intake.recognition import Recogniser
 from dispatchlab_grader.intake.submissions import Candidate, Handouts, Submission, submissions_of
@@ -72,19 +73,22 @@ class Sorter:
         senders: dict[str, list[Candidate]] = defaultdict(list)
         own_files: dict[object, Files] = defaultdict(dict)
         strays: dict[object, Candidate] = {}
-        with_work = set()
+        with_work, file_names = set(), _file_names_by_typed_id(found, owners)
         for path, owner in sorted(owners.items(), key=lambda p: (p[1].attachment or 0, p[0])):
             # A loose file has no neighbours, unless they lie in a folder that names nobody.
             is_alone = owner.is_loose and len(owner.inside.parts) == 1
             occasion = path if is_alone else (owner.identity.key, owner.time)
             for each in found.get(path, ()):
-                signed = _signed(owner, each)
+                signed = self._signed(owner, each, file_names)
                 key = signed.identity.key if signed.identity.ids else _unsigned_key(path, each)
                 senders[key].append(Candidate(each, signed, own_files[occasion]))
                 with_work.add(occasion)
             if path not in found and owner.inside.parts:
                 own_files[occasion][owner.inside] = files[path]
-            if path not in found and owner.identity.ids and (not owner.is_loose or is_work(path)):
+            may_be_their_work = not path.name.startswith(".") and (
+                is_work(path) or not owner.is_loose
+            )
+            if path not in found and owner.identity.ids and may_be_their_work:
                 why = "it holds no lesson" if is_work(path) else "it is not a notebook"
                 stray = unreadable(files[path], why, self._recogniser, is_foreign=True)
                 if occasion not in strays or not strays[occasion].owner.inside.parts:
@@ -102,6 +106,16 @@ class Sorter:
         others = (file.label for path, file in files.items() if path.suffix != ".zip")
         download.ignored = sorted(label for label in others if label not in used)
         return download
+
+    def _signed(self, owner: Owner, found: Found, file_names: Mapping[str, set[str]]) -> Owner:
+        """Give a loose bundle to the student whom it names, unless its file names another."""
+        if not (typed := _typed_id(owner, found)):
+            return owner
+        named = owner.identity.first_id
+        if named in file_names[typed] and (self._is_known(named) or len(file_names[typed]) > 1):
+            doubt = f"Its name says {named}, but the id that was typed in it is {typed}."
+            return replace(owner, identity=Identity(doubt=doubt))
+        return replace(owner, identity=Identity({"id": typed}))
 
     def _of_students(self, senders: list[list[Candidate]]) -> list[list[Candidate]]:
         """Leave out what is no student's. In a class, a folder with only a PDF is a student's."""
@@ -123,11 +137,27 @@ class Sorter:
         )
 
 
-def _signed(owner: Owner, found: Found) -> Owner:
-    """Give a loose bundle to the student whom it names."""
-    if not (found.manifest and owner.is_loose and found.manifest.student.strip()):
-        return owner
-    return replace(owner, identity=Identity({"id": safe_id(found.manifest.student)}))
+def _typed_id(owner: Owner, found: Found) -> str:
+    typed = found.manifest.student.strip() if found.manifest and owner.is_loose else ""
+    return typed and safe_id(typed)
+
+
+def _file_names_by_typed_id(
+    found: Mapping[PurePosixPath, list[Found]], owners: Mapping[PurePosixPath, Owner]
+) -> dict[str, set[str]]:
+    """Give the names of the loose bundles with each id, where they could be other people's."""
+    names = defaultdict(set)
+    for path, (first, *_) in found.items():
+        typed, named = _typed_id(owners[path], first), owners[path].identity.first_id
+        if typed and not is_only_a_version(named) and not _holds(named, typed):
+            names[typed].add(named)
+    return names
+
+
+def _holds(file_name: str, typed: str) -> bool:
+    """`export` makes `a_b.zip` of the id `a b`, and a student may add to that."""
+    first, second = (re.sub(r"[\W_]+", " ", text).casefold() for text in (file_name, typed))
+    return f" {second} " in f" {first} "
 
 
 def _unsigned_key(path: PurePosixPath, found: Found) -> str:

@@ -1,14 +1,13 @@
 """Makes submissions of one person's files: each is one try at one assignment."""
 
-import contextlib
 import hashlib
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import PurePosixPath
-
-from nbgrader.utils import parse_utc
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from dispatchlab.errors import InputError
 from dispatchlab.lessons import bundle
@@ -18,7 +17,7 @@ from dispatchlab.lessons.handout import Handout
 from dispatchlab.lessons.reading import parse_notebook
 from dispatchlab_grader.intake.examining import Found
 from dispatchlab_grader.intake.files import File, Files
-from dispatchlab_grader.intake.naming import copy_number
+from dispatchlab_grader.intake.naming import copy_number, is_a_backup
 from dispatchlab_grader.intake.platforms import Owner
 
 Handouts = Mapping[str, Mapping[str, Handout]]
@@ -38,6 +37,7 @@ class Submission:
         label: Its main file.
         notebooks: Each readable notebook, by its name in the course. With none, nothing is graded.
         files: The student's other files, by their paths beside the notebooks.
+        unknown_zone: The name of its time's zone, if that does not say which zone it is.
     """
 
     assignment: str
@@ -49,6 +49,7 @@ class Submission:
     time: datetime | None = None
     attachment: int | None = None
     is_marked_late: bool = False
+    unknown_zone: str = ""
     secret: str = ""
     notes: list[str] = field(default_factory=list)
     needs_a_look: bool = False
@@ -102,9 +103,23 @@ class Candidate:
         if self.owner.time:
             return self.owner.time
         if stamp := self.timestamp():
-            with contextlib.suppress(ValueError, OverflowError):
-                return _plausible(parse_utc(stamp).replace(tzinfo=UTC))
+            return _read_time(stamp)[0]
         return _plausible(self.found.manifest.created) if self.found.manifest else None
+
+
+def _read_time(text: str) -> tuple[datetime | None, str]:
+    """Read a timestamp whose year comes first. If its zone is unknown, give that zone's name too."""
+    named = re.fullmatch(r"(.*\d) +([A-Za-z][\w/]*)", text)
+    try:
+        time = datetime.fromisoformat(named[1] if named else re.sub(r" (?=[-+]\d)", "", text))
+    except ValueError:
+        return None, ""
+    if not named or time.tzinfo:
+        return _plausible(time.replace(tzinfo=time.tzinfo or UTC)), ""
+    try:
+        return _plausible(time.replace(tzinfo=ZoneInfo(named[2]))), ""
+    except (ZoneInfoNotFoundError, OSError):
+        return _plausible(time), named[2]
 
 
 def _plausible(time: datetime) -> datetime | None:
@@ -142,11 +157,13 @@ def _in_order(copies: list[Candidate], handout: Handout) -> list[Candidate]:
         attempted = sum(
             role_of(s.reference) in ("answer", "written") and bool(s.edited) for s in slots
         )
-        # Stock nbgrader grades only the file with the very name.
+        # Stock nbgrader grades only the file with the very name, and none in a subfolder.
         its_name = f"{candidate.found.place.notebook}.ipynb"
         is_stocks = handout.is_plain and candidate.path.name == its_name
-        attachment = candidate.owner.attachment or 0
-        return attachment, is_stocks, attempted, copy_number(file.label), file.label
+        attachment, height = candidate.owner.attachment or 0, -len(candidate.path.parts)
+        if is_stocks:
+            return attachment, True, height, attempted, file.label
+        return attachment, False, attempted, height, copy_number(file.label), file.label
 
     return sorted(copies, key=rank) if len(copies) > 1 else copies
 
@@ -159,6 +176,7 @@ def _started(assignment: str, candidates: list[Candidate]) -> Submission:
         time=last.time(),
         attachment=last.owner.attachment,
         is_marked_late=last.owner.is_marked_late,
+        unknown_zone=_read_time(last.timestamp())[1],
         secret=last.companion(SECRET),
     )
 
@@ -173,11 +191,13 @@ def _readable(
         submission.notebooks[name] = candidate.found.file
         submission.files |= candidate.beside()
     for name in list(submission.files):
-        if name in _NOT_THE_WORK or name.startswith(f"{bundle.BACKUPS}/"):
+        if name in _NOT_THE_WORK or is_a_backup(PurePosixPath(name)):
             del submission.files[name]
     stamp = next(iter(chosen.values())).timestamp()
     if stamp and submission.time is None:
-        submission.notes.append(f"{TIMESTAMP} holds {stamp[:40]!r}, which is no time.")
+        submission.notes.append(
+            f"{TIMESTAMP} holds {stamp[:40]!r}, and not a time such as 2027-02-01 23:59."
+        )
         submission.needs_a_look = True
     _read_through(submission)
     return submission

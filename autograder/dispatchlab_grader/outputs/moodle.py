@@ -47,6 +47,9 @@ def fill_moodle(sheet: Sheet, lessons: list[str], overview: Overview) -> list[st
     grade, comments = sheet.column("grade") or 0, sheet.column("comments")
     for student, row in rows_by_student(sheet, overview):
         work = _work(student, lessons, overview)
+        if group := _other_group(sheet.cell(row, "group"), work, overview):
+            again = "Grade that download again with this worksheet."
+            warnings.append(f"{student} has the mark of {group}, but is in another group. {again}")
         if not work or any(each.score is None for each in work):
             continue
         if any(each.is_excused for each in work) or sheet.cell(row, "changeable").lower() in _NO:
@@ -81,6 +84,15 @@ def feedback_zip(sheet: Sheet, lessons: list[str], overview: Overview) -> bytes:
                     entry = zipfile.ZipInfo(f"{prefix}{stem}.html")
                     archive.writestr(entry, path.read_bytes(), zipfile.ZIP_DEFLATED)
     return packed.getvalue()
+
+
+def _other_group(stated: str, work: list[Row], overview: Overview) -> str:
+    """Give the group that handed in a student's work, if their row puts them in another."""
+    term = overview.office.term
+    keys = (row.counts.sender for row in work if row.counts and row.counts.sender in term.senders)
+    names = (term.senders[key].identity.name for key in keys)
+    others = (n for n in names if name_key(n) in term.groups and name_key(n) != name_key(stated))
+    return next(others, "") if stated else ""
 
 
 def _work(student: str, lessons: list[str], overview: Overview) -> list[Row]:

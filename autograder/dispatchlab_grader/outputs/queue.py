@@ -55,8 +55,12 @@ def questions(overview: Overview) -> Iterator[Item]:
             ]
             yield Item("Not on the roster", "", remedies, student.id)
     for typed in policy:
-        text = "No student has this id yet, so the table does nothing."
-        yield Item(f"{POLICY_FILE}: students.{typed}", text, [("Correct it if it is mistyped", "")])
+        text = "No student has this id. Once there is a roster, `grade` refuses that."
+        yield Item(
+            f"{POLICY_FILE}: students.{typed}",
+            text,
+            [("Correct it or take it out, unless they are yet to hand in", "")],
+        )
 
 
 def matters_of_marks(overview: Overview) -> Iterator[Item]:

@@ -135,7 +135,7 @@ class Row:
         for name, standing in self.standings.items():
             marks = self.record.notebooks[name].marks if name in self.record.notebooks else []
             for mark in (mark for mark in marks if mark.cell in standing.manual):
-                if (given := standing.scores[mark.cell]) > mark.max_score:
+                if (given := standing.manual[mark.cell]) > mark.max_score:
                     text = f"{mark.cell} has {given:g} by hand, out of {mark.max_score:g}."
                     yield Flag(text, text)
 

@@ -42,7 +42,7 @@ def print_summary(
     for item in asked[:_MOST_ITEMS]:
         title = item.title if item.title.endswith("?") else f"{item.title}."
         print_line(f"{item.student}: {title}" if item.student else f"{title} {item.text}")
-        for words, command in item.remedies[:1]:
+        for words, command in item.remedies[:2]:
             whole = f": {command} --course {shlex.quote(str(course.folder))}" if command else "."
             print_line(f"  {words}{whole}")
     if len(asked) > _MOST_ITEMS:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from dispatchlab_grader.term.identity import PER_ASSIGNMENT, Identity, Sender, name_key
 from dispatchlab_grader.term.matching import Matches, listed_within, matches_of, namesakes_of
@@ -13,10 +13,10 @@ _GROUP = re.compile(r"\b(group|team|gruppe|groupe|grupo|[ée]quipe|equipo|groep)
 _WORKSHEET = "Give this assignment's grading worksheet with --moodle."
 
 
-def resolve(term: Term, people: People) -> None:
+def resolve(term: Term, people: People, groups_just_listed: Collection[str]) -> None:
     """Settle each open sender that can be settled without a guess."""
     waiting = {key: sender for key, sender in term.senders.items() if sender.is_open}
-    resolver = _Resolver(term, people)
+    resolver = _Resolver(term, people, groups_just_listed)
     # Rows come first, since they say most. Nobody is added while an id can still be matched.
     for is_listed in (True, False):
         senders = [sender for sender in waiting.values() if sender.identity.is_listed == is_listed]
@@ -42,9 +42,14 @@ def bind(sender: Sender, student: str, people: People) -> None:
 class _Resolver:
     """One pass over the open senders."""
 
-    def __init__(self, term: Term, people: People) -> None:
+    def __init__(self, term: Term, people: People, groups_just_listed: Collection[str]) -> None:
+        self._groups_just_listed = groups_just_listed
         self._term = term
         self._people = people
+        self._spellings: dict[object, set[str]] = defaultdict(set)
+        for sender in term.senders.values():
+            typed = sender.identity.first_id
+            self._spellings[sender.batch, typed.casefold()].add(typed)
 
     def match(self, senders: list[Sender]) -> bool:
         """Bind each sender whose ids point to one person. Say whether there was any."""
@@ -61,7 +66,7 @@ class _Resolver:
                 continue
             if self._waits_for_a_row(sender, open_ids):
                 continue
-            matches = matches_of(sender.identity, self._people)
+            matches = self._matches_of(sender)
             unclaimed = {s for s in matches.likely if claims[sender.batch, s] < 2}
             found = matches.sure | (unclaimed - taken[self._company(sender)])
             if found and not self._are_two_people(found):
@@ -76,7 +81,7 @@ class _Resolver:
         has_roster = self._people.has_roster
         for sender in senders:
             identity, others = sender.identity, taken[self._company(sender)]
-            matches = matches_of(identity, self._people)
+            matches = self._matches_of(sender)
             if len(matches.sure) == 1 and not identity.is_listed:
                 bind(sender, matches.sure.pop(), self._people)
                 continue
@@ -99,6 +104,8 @@ class _Resolver:
             return identity.doubt, set()
         if sharing := matches.sure | ((matches.likely | matches.rivals) - others):
             return f"Its id could be that of {self._listed(sharing)}, or of another.", sharing
+        if is_from_moodle and name_key(identity.name) in self._term.groups:
+            return f"The group {identity.name} may have other members this time.{advice}", set()
         if is_from_moodle and _GROUP.search(identity.name):
             return f"{identity.name} may be a group, and not a person.{advice}", set()
         if namesakes := namesakes_of(identity, self._people) - others:
@@ -122,19 +129,36 @@ class _Resolver:
                 return f"Its id holds for one assignment only, and is not known.{advice}", set()
         return "", set()
 
+    def _matches_of(self, sender: Sender) -> Matches:
+        """Match a sender's ids. If one download has both `Bo` and `bo`, they may be two people."""
+        typed, matches = sender.identity.first_id, matches_of(sender.identity, self._people)
+        if sender.identity.is_listed or len(self._spellings[sender.batch, typed.casefold()]) < 2:
+            return matches
+        exact = {s.id for s, alias in self._people.aliases_with(typed) if alias.value == typed}
+        if len(exact) == 1 or "course" in sender.identity.ids:
+            return Matches(sure=exact)
+        return Matches(rivals=matches.sure | matches.likely | matches.rivals)
+
     def _claimed_by(self, sender: Sender) -> set[str]:
-        matches = matches_of(sender.identity, self._people)
+        matches = self._matches_of(sender)
         return matches.sure | matches.likely
 
     def _members_of(self, sender: Sender) -> list[str] | None:
         """Give the members of the group that a sender is, none until all are known, or None."""
-        identity = sender.identity
-        keys = self._term.groups.get(name_key(identity.name))
-        if keys is None or identity.is_listed or "moodle" not in identity.ids:
+        identity, name = sender.identity, name_key(sender.identity.name)
+        group = self._term.groups.get(name)
+        if group is None or identity.is_listed or "moodle" not in identity.ids:
             return None
-        rows = [self._term.senders[key] for key in keys if key in self._term.senders]
+        rows = [self._term.senders[key] for key in group.rows if key in self._term.senders]
         if any(row.is_open for row in rows):
             return []
+        theirs = (a for a in self._term.attempts.values() if a.sender == identity.key)
+        lessons = {attempt.assignment for attempt in theirs if not attempt.students} - {""}
+        is_fresh = group.lessons is None or name in self._groups_just_listed
+        if not is_fresh and not lessons <= set(group.lessons or ()):
+            return None
+        group.lessons = sorted({*(group.lessons or ()), *lessons})
+        self._term.groups[name] = group
         return list(dict.fromkeys(student for row in rows for student in row.students))
 
     def _ids_of_open_rows(self) -> set[tuple[str, str]]:
@@ -162,7 +186,8 @@ class _Resolver:
         """Give a key that is equal for senders who are certainly different people."""
         kind = next(iter(sender.identity.ids), "")
         # One person may well be in one folder twice, under a login and under an email address.
-        is_one_each = sender.identity.is_listed or kind in ("canvas", *PER_ASSIGNMENT)
+        is_a_systems = bool(sender.identity.name) or kind in ("canvas", *PER_ASSIGNMENT)
+        is_one_each = sender.identity.is_listed or is_a_systems
         return (sender.batch, kind) if is_one_each else sender.number
 
     def _listed(self, students: Iterable[str]) -> str:

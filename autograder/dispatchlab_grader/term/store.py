@@ -32,6 +32,19 @@ class SubmittedFolder:
 
 
 @dataclass
+class Group:
+    """A Moodle group, as the last worksheet had it.
+
+    Attributes:
+        rows: The keys of its members' rows.
+        lessons: Those for which it is known to have had these members. None until its first work.
+    """
+
+    rows: list[str]
+    lessons: list[str] | None = None
+
+
+@dataclass
 class SavedSheet:
     """A sheet that the instructor gave, which is filled in anew by every command.
 
@@ -61,7 +74,7 @@ class Term:
         records: By the attempt's number.
         entries: By `pair_key`, as `folders` are.
         merges: Students who turned out to be another or nobody, but are still in the gradebook.
-        groups: The keys of the rows of each Moodle group's members, by its name.
+        groups: By the key of each one's name.
         ignored: The files that were no student's work, by the download's name.
         pages: A hash of all that each feedback page was made from.
         gradebook_ids: nbgrader's id of each assignment, by which a new gradebook is known.
@@ -77,7 +90,7 @@ class Term:
         self.records = Table(database, "records", Record)
         self.entries = Table(database, "entries", Entry)
         self.merges = Table(database, "merges", str)
-        self.groups = Table(database, "student_groups", list[str])
+        self.groups = Table(database, "student_groups", Group)
         self.folders = Table(database, "folders", SubmittedFolder)
         self.sheets = Table(database, "sheets", SavedSheet)
         self.dates = Table(database, "dates", WrittenThrough)

@@ -2,9 +2,11 @@
 
 import contextlib
 import copy
+import os
 import re
+import sys
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -48,7 +50,7 @@ class Built:
 async def build(lesson: Lesson, launcher: Launcher, seed: str) -> Built:
     """Prove a lesson and save its solved notebook. With any mistake, nothing is written."""
     text = read_text(lesson.text_file)
-    with contextlib.chdir(lesson.folder):
+    with _as_in_its_kernel(lesson):
         mistakes = list(mistakes_in(lesson, text))
     _refuse(lesson, mistakes)
     released = release(text.notebook)
@@ -79,6 +81,22 @@ def save_learners_copy(lesson: Lesson, built: Built) -> None:
 def build_index() -> None:
     page = nbformat.writes(read_text(INDEX_TEXT).notebook) + "\n"
     write_atomically(ROOT / "notebooks" / INDEX, page)
+
+
+@contextlib.contextmanager
+def _as_in_its_kernel(lesson: Lesson) -> Iterator[None]:
+    """Let the checks find the lesson's own files and modules, which no other lesson may get."""
+    sys.path.append(str(lesson.folder))
+    try:
+        with contextlib.chdir(lesson.folder):
+            yield
+    finally:
+        sys.path.remove(str(lesson.folder))
+        for name, module in list(sys.modules.items()):
+            if str(getattr(module, "__dict__", {}).get("__file__")).startswith(
+                f"{lesson.folder}{os.sep}"
+            ):
+                del sys.modules[name]
 
 
 async def _with_outputs(lesson: Lesson, text: LessonText, runner: Runner) -> Any:

@@ -37,7 +37,8 @@ def read_known_answers(path: Path) -> list[KnownAnswer]:
     """Read a file of known answers. An exercise with no such file has none."""
     if not path.is_file():
         return []
-    tokens = MarkdownIt().parse(read_authors_file(path))
+    # Space at the end of a line cannot be seen, and would keep a diff from matching.
+    tokens = MarkdownIt().parse(re.sub(r"[ \t]+$", "", read_authors_file(path), flags=re.MULTILINE))
     blocks = [
         (token, tokens[index + 1].content if token.type == "heading_open" else None)
         for index, token in enumerate(tokens)

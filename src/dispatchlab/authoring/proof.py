@@ -77,7 +77,8 @@ class Proof:
         execution = await self._run(self._answered({}).pieces)
         problem = (
             'With the starter as it is, the check must say "not attempted", and it {}. Keep the '
-            "solution inside a function or a method, and have each rule call it."
+            "solution between `### BEGIN SOLUTION` and `### END SOLUTION` inside a function or a "
+            "method, and have each rule call it."
         )
         found = []
         for exercise in self._handout.exercise_ids:

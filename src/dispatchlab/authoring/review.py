@@ -119,7 +119,7 @@ def _in_exercise(
 
 
 def leaks_in(lesson: Lesson, text: LessonText) -> Iterator[LessonError]:
-    """Find each file that students get, and that holds a solution word for word."""
+    """Find each file that students get, and that holds known answers or a solution."""
     regions = {
         " ".join(region.split()): cell.id
         for cell in text.notebook.cells
@@ -128,6 +128,9 @@ def leaks_in(lesson: Lesson, text: LessonText) -> Iterator[LessonError]:
     handed_out = [*lesson.checks_files().values(), *lesson.data_files().values()]
     for path in (path for path in handed_out if path.suffix in (".py", ".md", ".txt")):
         content = path.read_text(encoding="utf-8", errors="replace")
+        if answer := re.search(r"^## (right|wrong \S+):", content, re.MULTILINE):
+            problem = "Students get this file. Known answers belong in answers/."
+            yield LessonError(path, _line_with(answer[0], content), problem)
         for solution, name in regions.items():
             if len(solution) >= _TELLING_CHARACTERS and solution in " ".join(content.split()):
                 found = re.search(r"\s+".join(map(re.escape, solution.split())), content)

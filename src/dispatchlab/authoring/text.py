@@ -13,6 +13,7 @@ from dispatchlab.lessons.cells import COURSE_ID_PREFIX, digest, has_solution, is
 from dispatchlab.lessons.check_calls import check_calls
 
 _KERNEL = {"name": "python3", "display_name": "Python 3 (ipykernel)", "language": "python"}
+_LIKE_A_MARKER = re.compile(r"\s*#+\s*(BEGIN|START|END)[\s_-]*HID", re.IGNORECASE)
 # Each option that names a cell, and the nbgrader flags that it stands for.
 _KINDS = {
     "answer": {"solution": True},
@@ -71,6 +72,7 @@ def read_text(path: Path) -> LessonText:
         cell.id = name if seen[name] == 1 else f"{name}-{seen[name]}"
         lesson.first_lines[cell.id] = first_line
         _refuse_stray_solution(lesson, cell)
+        _refuse_stray_hidden_test(lesson, cell)
     return lesson
 
 
@@ -141,6 +143,20 @@ def _add_hidden_test(cell: Any) -> str:
         hidden = "\n".join(call.on_hidden_inputs() for call in calls)
         cell.source += f"\n### BEGIN HIDDEN TESTS\n{hidden}\n### END HIDDEN TESTS"
     return f"{calls[0].exercise}-{calls[0].part or 'check'}"
+
+
+def _refuse_stray_hidden_test(lesson: LessonText, cell: Any) -> None:
+    for number, line in enumerate(cell.source.split("\n"), start=1):
+        if not _LIKE_A_MARKER.match(line):
+            continue
+        if role_of(cell) != "test":
+            problem = "Hidden tests belong in a cell with `:points:`. Is its first line mistyped?"
+            raise lesson.mistake(cell.id, problem, number)
+        if "BEGIN HIDDEN TESTS" not in line and "END HIDDEN TESTS" not in line:
+            problem = (
+                "Write `### BEGIN HIDDEN TESTS` and `### END HIDDEN TESTS`, or students see it."
+            )
+            raise lesson.mistake(cell.id, problem, number)
 
 
 def _refuse_stray_solution(lesson: LessonText, cell: Any) -> None:

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
+from dispatchlab.checking.blame import CHECKS_FOLDER
 from dispatchlab.checking.capture import ipython
 from dispatchlab.running import guard
 
@@ -13,7 +14,11 @@ from dispatchlab.running import guard
 def prepare(exercises: Sequence[str]) -> None:
     shell = ipython()
     if exercises:
+        # An instructor's checks may import the lesson's own modules, but none may hide a package.
+        own_modules = [os.getcwd()] if os.path.isdir(CHECKS_FOLDER) else []
+        sys.path.extend(own_modules)
         guard.start(exercises)
+        sys.path[:] = [entry for entry in sys.path if entry not in own_modules]
     _import_from_the_working_folder()
     # exit() would end the kernel a moment later, in some other cell.
     shell.ask_exit = sys.exit
