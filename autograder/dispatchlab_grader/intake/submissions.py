@@ -108,7 +108,7 @@ class Candidate:
 
 
 def _read_time(text: str) -> tuple[datetime | None, str]:
-    """Read a timestamp whose year comes first. If its zone is unknown, give that zone's name too."""
+    """Read a timestamp whose year comes first. If its zone is unknown, give its name too."""
     named = re.fullmatch(r"(.*\d) +([A-Za-z][\w/]*)", text)
     try:
         time = datetime.fromisoformat(named[1] if named else re.sub(r" (?=[-+]\d)", "", text))
