@@ -35,6 +35,7 @@ Env = dict[str, str] | None
 def timed(*arguments: object, folder: Path, env: Env = None) -> tuple[float, float, float]:
     """Run a module. Give the seconds, and the most megabytes that it held, alone and in all."""
     command = [sys.executable, "-m", *map(str, arguments)]
+    os.sync()
     start, own, family = time.perf_counter(), 0, 0
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     process = psutil.Popen(command, cwd=folder, env=env, **quiet)
@@ -74,12 +75,21 @@ def against_the_release(folder: Path, blank: Path) -> None:
     compileall.compile_dir(old, quiet=1)
     env = {**os.environ, "PYTHONPATH": f"{old / 'src'}{os.pathsep}{old / 'autograder'}"}
     timed("dispatchlab", "course", "old", "--seed", SEED, folder=folder, env=env)
-    work, before, now = simulated(folder, LESSON, 60), [], []
-    for _ in range(3):
-        before.append(grade(RELEASE, work, theirs := copy_of(folder / "old"), env=env))
-        now.append(grade("Today", work, ours := copy_of(blank)))
-        assert marks(ours) == marks(theirs)
-    print(f"Medians: {statistics.median(before):.1f} s then, {statistics.median(now):.1f} s today")
+    work, versions = (
+        simulated(folder, LESSON, 60),
+        {RELEASE: (folder / "old", env), "Today": (blank, None)},
+    )
+    times, found = {name: [] for name in versions}, []
+    # Each goes first as often as the other, since the machine drifts.
+    for name in [RELEASE, "Today", "Today", RELEASE] * 4:
+        course, environment = versions[name]
+        times[name].append(grade(name, work, graded := copy_of(course), env=environment))
+        found.append(marks(graded))
+    assert all(each == found[0] for each in found)
+    for name, seconds in times.items():
+        print(
+            f"{name}: median {statistics.median(seconds):.1f} s, {min(seconds):.1f} to {max(seconds):.1f}"
+        )
 
 
 def against_stock(folder: Path, blank: Path) -> None:
@@ -107,7 +117,9 @@ def one_late_submission(folder: Path, blank: Path) -> None:
             grade(f"{students} of {lesson}", simulated(folder, lesson, students), course)
     for turn in range(1, 6):
         late = simulated(folder, TERM[-1], 1, seed=turn)
-        next(late.rglob("*.ipynb")).with_name("timestamp.txt").write_text(f"2026-02-1{turn} 12:00")
+        notebook = next(late.rglob("*.ipynb"))
+        notebook.write_text(notebook.read_text().replace("# simulated", f"# {turn}, simulated"))
+        notebook.with_name("timestamp.txt").write_text(f"2026-02-1{turn} 12:00")
         for students, course in courses.items():
             times[students].append(grade(f"One late among {students}", late, course))
     small, large = map(statistics.median, times.values())

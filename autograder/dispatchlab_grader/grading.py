@@ -127,7 +127,8 @@ class Grading:
         entry = term.entry(*pair)
         time = attempt.time_in(self._office.policy.zone) if attempt.can_be_late else None
         is_first = attempt is self._work[pair][0]
-        if standings := gradebook.standings(student).get(pair):
+        if gradebook.submission(*pair):
+            standings = gradebook.standings(student)[pair]
             # Marks from before we came are for the first attempt that we saw.
             judged = term.attempts.get(str(entry.stored)) or (attempt if is_first else None)
             before = term.record_of(entry.stored) or (record if judged else Record())

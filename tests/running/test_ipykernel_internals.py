@@ -16,6 +16,7 @@ from IPython.core.interactiveshell import InteractiveShell
         (Kernel.execute_request, "self._execute_sleep"),
         (Kernel.execute_request, "self._publish_execute_input("),
         (Kernel.dispatch_shell, 'self._publish_status("busy", "shell"'),
+        (IPythonKernel.do_execute, "shell.should_run_async"),
         (TransformerManager.transform_cell, "self.do_token_transforms(lines)"),
         (InteractiveShell._tee, "stream.write = "),
         (IPKernelApp.__mro__[1].initialize, "self.parse_command_line(argv)"),

@@ -1,20 +1,20 @@
 """Sorts the files of a download by who sent them, and each sender's into submissions."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
 from dispatchlab.lessons.material import INDEX
+from dispatchlab_grader.intake.bundles import owners_of_bundles
 from dispatchlab_grader.intake.examining import Found, examine, unreadable
 from dispatchlab_grader.intake.files import Files
 from dispatchlab_grader.intake.layouts import NAMES_NOBODY, Layout
-from dispatchlab_grader.intake.naming import is_only_a_version, is_work
+from dispatchlab_grader.intake.naming import is_work
 from dispatchlab_grader.intake.platforms import Owner
 from dispatchlab_grader.intake.recognition import Recogniser
 from dispatchlab_grader.intake.submissions import Candidate, Handouts, Submission, submissions_of
-from dispatchlab_grader.term.identity import Identity, safe_id
+from dispatchlab_grader.term.identity import Identity
 
 
 @dataclass
@@ -70,52 +70,48 @@ class Sorter:
         found: Mapping[PurePosixPath, list[Found]],
         owners: Mapping[PurePosixPath, Owner],
     ) -> Download:
-        senders: dict[str, list[Candidate]] = defaultdict(list)
-        own_files: dict[object, Files] = defaultdict(dict)
-        strays: dict[object, Candidate] = {}
-        with_work, file_names = set(), _file_names_by_typed_id(found, owners)
-        for path, owner in sorted(owners.items(), key=lambda p: (p[1].attachment or 0, p[0])):
-            # A loose file has no neighbours, unless they lie in a folder that names nobody.
-            is_alone = owner.is_loose and len(owner.inside.parts) == 1
-            occasion = path if is_alone else (owner.identity.key, owner.time)
-            for each in found.get(path, ()):
-                signed = self._signed(owner, each, file_names)
-                key = signed.identity.key if signed.identity.ids else _unsigned_key(path, each)
-                senders[key].append(Candidate(each, signed, own_files[occasion]))
-                with_work.add(occasion)
-            if path not in found and owner.inside.parts:
-                own_files[occasion][owner.inside] = files[path]
-            may_be_their_work = not path.name.startswith(".") and (
-                is_work(path) or not owner.is_loose
-            )
-            if path not in found and owner.identity.ids and may_be_their_work:
-                why = "it holds no lesson" if is_work(path) else "it is not a notebook"
-                stray = unreadable(files[path], why, self._recogniser, is_foreign=True)
-                if occasion not in strays or not strays[occasion].owner.inside.parts:
-                    strays[occasion] = Candidate(stray, owner, own_files[occasion])
-        for alone in (stray for key, stray in strays.items() if key not in with_work):
-            senders[alone.owner.identity.key].append(alone)
-
         download = Download()
-        for candidates in self._of_students(list(senders.values())):
+        for candidates in self._of_students(self._by_sender(files, found, owners)):
             submissions = list(submissions_of(_meant_for_us(candidates), self._handouts))
             download.hand_ins.append(HandIn(candidates[0].owner.identity, submissions))
-        submitted = (each for hand_in in download.hand_ins for each in hand_in.submissions)
-        used = {f.label for each in submitted for f in each.all_files().values()}
-        used |= {each.label for hand_in in download.hand_ins for each in hand_in.submissions}
-        others = (file.label for path, file in files.items() if path.suffix != ".zip")
-        download.ignored = sorted(label for label in others if label not in used)
+        submitted = [each for hand_in in download.hand_ins for each in hand_in.submissions]
+        used = {file.label for each in submitted for file in each.all_files().values()}
+        others = {file.label for path, file in files.items() if path.suffix != ".zip"}
+        download.ignored = sorted(others - used - {each.label for each in submitted})
         return download
 
-    def _signed(self, owner: Owner, found: Found, file_names: Mapping[str, set[str]]) -> Owner:
-        """Give a loose bundle to the student whom it names, unless its file names another."""
-        if not (typed := _typed_id(owner, found)):
-            return owner
-        named = owner.identity.first_id
-        if named in file_names[typed] and (self._is_known(named) or len(file_names[typed]) > 1):
-            doubt = f"Its name says {named}, but the id that was typed in it is {typed}."
-            return replace(owner, identity=Identity(doubt=doubt))
-        return replace(owner, identity=Identity({"id": typed}))
+    def _by_sender(
+        self,
+        files: Files,
+        found: Mapping[PurePosixPath, list[Found]],
+        owners: Mapping[PurePosixPath, Owner],
+    ) -> list[list[Candidate]]:
+        """Give each sender's notebooks, each with the files that came with it."""
+        occasions = defaultdict(list)
+        for path in sorted(owners, key=lambda path: (owners[path].attachment or 0, path)):
+            occasions[_occasion(path, owners[path])].append(path)
+        signed = {**owners, **owners_of_bundles(found, owners, self._is_known)}
+        senders: dict[str, list[Candidate]] = defaultdict(list)
+        for paths in occasions.values():
+            others = [path for path in paths if path not in found]
+            neighbours = {owners[p].inside: files[p] for p in others if owners[p].inside.parts}
+            held = [(path, each) for path in paths for each in found.get(path, ())]
+            for path, each in held or self._in_place_of_a_notebook(others, files, owners):
+                identity = signed[path].identity
+                key = identity.key if identity.ids else _unsigned_key(path, each)
+                senders[key].append(Candidate(each, signed[path], neighbours))
+        return list(senders.values())
+
+    def _in_place_of_a_notebook(
+        self, paths: list[PurePosixPath], files: Files, owners: Mapping[PurePosixPath, Owner]
+    ) -> list[tuple[PurePosixPath, Found]]:
+        """Give the file, such as a PDF, that someone handed in with no notebook, if any."""
+        receipts_last = sorted(paths, key=lambda path: not owners[path].inside.parts)
+        for path in (path for path in receipts_last if not path.name.startswith(".")):
+            if owners[path].identity.ids and (is_work(path) or not owners[path].is_loose):
+                why = "it holds no lesson" if is_work(path) else "it is not a notebook"
+                return [(path, unreadable(files[path], why, self._recogniser, is_foreign=True))]
+        return []
 
     def _of_students(self, senders: list[list[Candidate]]) -> list[list[Candidate]]:
         """Leave out what is no student's. In a class, a folder with only a PDF is a student's."""
@@ -137,27 +133,11 @@ class Sorter:
         )
 
 
-def _typed_id(owner: Owner, found: Found) -> str:
-    typed = found.manifest.student.strip() if found.manifest and owner.is_loose else ""
-    return typed and safe_id(typed)
-
-
-def _file_names_by_typed_id(
-    found: Mapping[PurePosixPath, list[Found]], owners: Mapping[PurePosixPath, Owner]
-) -> dict[str, set[str]]:
-    """Give the names of the loose bundles with each id, where they could be other people's."""
-    names = defaultdict(set)
-    for path, (first, *_) in found.items():
-        typed, named = _typed_id(owners[path], first), owners[path].identity.first_id
-        if typed and not is_only_a_version(named) and not _holds(named, typed):
-            names[typed].add(named)
-    return names
-
-
-def _holds(file_name: str, typed: str) -> bool:
-    """`export` makes `a_b.zip` of the id `a b`, and a student may add to that."""
-    first, second = (re.sub(r"[\W_]+", " ", text).casefold() for text in (file_name, typed))
-    return f" {second} " in f" {first} "
+def _occasion(path: PurePosixPath, owner: Owner) -> object:
+    """Give a key that is equal for files that were handed in together."""
+    # A loose file has no neighbours, unless they lie in a folder that names nobody.
+    is_alone = owner.is_loose and len(owner.inside.parts) == 1
+    return path if is_alone else (owner.identity.key, owner.time)
 
 
 def _unsigned_key(path: PurePosixPath, found: Found) -> str:

@@ -1,13 +1,11 @@
 """Makes submissions of one person's files: each is one try at one assignment."""
 
 import hashlib
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import PurePosixPath
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from dispatchlab.errors import InputError
 from dispatchlab.lessons import bundle
@@ -19,6 +17,7 @@ from dispatchlab_grader.intake.examining import Found
 from dispatchlab_grader.intake.files import File, Files
 from dispatchlab_grader.intake.naming import copy_number, is_a_backup
 from dispatchlab_grader.intake.platforms import Owner
+from dispatchlab_grader.intake.times import plausible, read_timestamp
 
 Handouts = Mapping[str, Mapping[str, Handout]]
 
@@ -103,27 +102,8 @@ class Candidate:
         if self.owner.time:
             return self.owner.time
         if stamp := self.timestamp():
-            return _read_time(stamp)[0]
-        return _plausible(self.found.manifest.created) if self.found.manifest else None
-
-
-def _read_time(text: str) -> tuple[datetime | None, str]:
-    """Read a timestamp whose year comes first. If its zone is unknown, give its name too."""
-    named = re.fullmatch(r"(.*\d) +([A-Za-z][\w/]*)", text)
-    try:
-        time = datetime.fromisoformat(named[1] if named else re.sub(r" (?=[-+]\d)", "", text))
-    except ValueError:
-        return None, ""
-    if not named or time.tzinfo:
-        return _plausible(time.replace(tzinfo=time.tzinfo or UTC)), ""
-    try:
-        return _plausible(time.replace(tzinfo=ZoneInfo(named[2]))), ""
-    except (ZoneInfoNotFoundError, OSError):
-        return _plausible(time), named[2]
-
-
-def _plausible(time: datetime) -> datetime | None:
-    return time if 1970 < time.year < 9000 else None
+            return read_timestamp(stamp)[0]
+        return plausible(self.found.manifest.created) if self.found.manifest else None
 
 
 def submissions_of(candidates: list[Candidate], handouts: Handouts) -> Iterator[Submission]:
@@ -176,7 +156,7 @@ def _started(assignment: str, candidates: list[Candidate]) -> Submission:
         time=last.time(),
         attachment=last.owner.attachment,
         is_marked_late=last.owner.is_marked_late,
-        unknown_zone=_read_time(last.timestamp())[1],
+        unknown_zone=read_timestamp(last.timestamp())[1],
         secret=last.companion(SECRET),
     )
 

@@ -116,10 +116,7 @@ class _Resolver:
         if identity.is_listed or "course" in identity.ids:
             return "", set()
         if has_roster and (within := listed_within(identity.ids.get("id", ""), self._people)):
-            return (
-                f"Its id is not on the roster, but is like that of {self._listed(within)}.",
-                within,
-            )
+            return f"Its id is not on the roster, but is like {self._listed(within)}.", within
         if matches.contradicted:
             owners = self._listed(matches.contradicted)
             return f"It has the id of {owners}, but another name.{advice}", set()

@@ -151,6 +151,8 @@ def open_term(folder: Path) -> Iterator[Term]:
     path = folder / "term.db"
     try:
         with contextlib.closing(sqlite3.connect(path)) as database:
+            # Emptying the journal after each submission costs less than deleting it.
+            database.execute("pragma journal_mode = truncate")
             yield Term(database, folder)
     except sqlite3.DatabaseError as error:
         raise InputError(f"{path}: {error}. Put that right, and run this again.") from error

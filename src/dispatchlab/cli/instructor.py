@@ -1,5 +1,6 @@
 """Commands for running a class."""
 
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -69,10 +70,15 @@ def grade(
     """Grade a whole class, in any nbgrader course: marks, feedback, totals and a report."""
     from dispatchlab.running.launcher import default_jobs, launching
 
+    # Nearly all that this process loads stays to its end, so it need not look for garbage often.
+    gc.set_threshold(50_000)
     private = [path.resolve() for path in (folder, submissions) if path]
     # Started first, so that the kernels' imports load on one core while nbgrader's do on another.
     with launching(private) as launcher:
         from dispatchlab_grader.course.folder import Course
+
+        if not Course(folder).read_settings().adopted:
+            launcher.expect_checks()
         from dispatchlab_grader.intake.sheets import read_sheet
         from dispatchlab_grader.pipeline import Options, grade_class
 

@@ -51,6 +51,13 @@ class Kernel(IPythonKernel):
         transformers = self.shell.input_transformer_manager
         self._expand_magics = transformers.do_token_transforms
         transformers.do_token_transforms = self._expand_magics_unless_python
+        self._awaits_at_its_top = self.shell.should_run_async
+        self.shell.should_run_async = self._should_run_async
+
+    def _should_run_async(self, source: str, **options: Any) -> bool:
+        # IPython compiles each cell once more to find out, which these words can spare it.
+        may_await = "await" in source or "async" in source
+        return may_await and self._awaits_at_its_top(source, **options)
 
     def _expand_magics_unless_python(self, lines: list[str]) -> Any:
         # IPython tokenises each cell twice to find % and !, which plain Python cannot hold.

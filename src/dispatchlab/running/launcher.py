@@ -49,6 +49,11 @@ class Launcher:
         self._warm_parent = warm_parent
         self._context: Any = None
 
+    def expect_checks(self) -> None:
+        """Start to load what any check needs, while it is not yet known which will run."""
+        if self._warm_parent:
+            self._warm_parent.tell({"libraries": True})
+
     def warm_up(self, handouts: Collection[Handout]) -> None:
         """Load, once for all kernels, the checks and the slow imports of these notebooks."""
         exercises = {exercise for handout in handouts for exercise in handout.exercise_ids}

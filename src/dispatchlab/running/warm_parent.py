@@ -20,6 +20,7 @@ from typing import Any, NoReturn
 from dispatchlab.lessons.catalogue import installed_lessons
 from dispatchlab.running import guard, sandbox
 from dispatchlab.running.ipykernel_internals import configured_app
+from dispatchlab.running.rehearsal import rehearse, rehearse_anthropic
 
 # What each kernel would otherwise import for itself.
 _IMPORTS = (
@@ -46,6 +47,8 @@ def main() -> None:
             request = json.loads(line)
             if "end" in request:
                 kernels.discard(_end(request["end"]))
+            elif "libraries" in request:
+                rehearse()
             elif "imports" in request:
                 _warm_up(request["exercises"], request["imports"])
             elif pid := os.fork():
@@ -77,33 +80,15 @@ def _warm_up(exercises: list[str], imports: list[str]) -> None:
         with contextlib.suppress(Exception):
             importlib.import_module(name)
     if exercises:
-        _use_each_library_once()
+        rehearse()
+        if "anthropic" in sys.modules:
+            rehearse_anthropic()
         for lesson in installed_lessons().values():
             for exercise in set(exercises).intersection(lesson.exercise_ids):
                 lesson.exercise(exercise)
         guard.remember()
     gc.collect()
     gc.freeze()
-
-
-def _use_each_library_once() -> None:
-    """Make a request and run a suite, since much of the libraries' cost comes at first use."""
-    from dispatchlab.agent import run_loop
-    from dispatchlab.checking import Bug, SuiteExercise
-    from dispatchlab.shop import Shop
-    from dispatchlab.sim import Simulator, call
-
-    class Tests:
-        def test_nothing(self, subject: object) -> None:
-            pass
-
-    script: list[Any] = [call("look_up_order", {"order_id": "1042"}), "Done."]
-    question = [{"role": "user", "content": "Hi"}]
-    run_loop(Simulator(script).openai(), list(question), Shop().tools)
-    if "anthropic" in sys.modules:
-        claude = Simulator(script).anthropic()
-        claude.messages.create(model="simulated", max_tokens=9, messages=question)
-    SuiteExercise(subject="subject", correct=[len], bugs=[Bug("", "", "", len)]).grade(Tests, "")
 
 
 def _become_kernel(app: Any, request: dict[str, Any], readable: list[Path], calls: Any) -> NoReturn:
