@@ -87,9 +87,8 @@ def against_the_release(folder: Path, blank: Path) -> None:
         found.append(marks(graded))
     assert all(each == found[0] for each in found)
     for name, seconds in times.items():
-        print(
-            f"{name}: median {statistics.median(seconds):.1f} s, {min(seconds):.1f} to {max(seconds):.1f}"
-        )
+        spread = f"{min(seconds):.1f} to {max(seconds):.1f}"
+        print(f"{name}: median {statistics.median(seconds):.1f} s, from {spread}")
 
 
 def against_stock(folder: Path, blank: Path) -> None:

@@ -41,6 +41,7 @@ class Grading:
         self._launcher = launcher
         self._graders: dict[object, Grader] = {}
         self._work = office.term.work()
+        self._in_the_gradebook = office.gradebook.submitted()
 
     def run(self, jobs: int, progress_bar: ProgressBar) -> set[int]:
         """Bring all marks up to date, and give the numbers of the attempts that were graded."""
@@ -127,7 +128,7 @@ class Grading:
         entry = term.entry(*pair)
         time = attempt.time_in(self._office.policy.zone) if attempt.can_be_late else None
         is_first = attempt is self._work[pair][0]
-        if gradebook.submission(*pair):
+        if pair in self._in_the_gradebook:
             standings = gradebook.standings(student)[pair]
             # Marks from before we came are for the first attempt that we saw.
             judged = term.attempts.get(str(entry.stored)) or (attempt if is_first else None)

@@ -18,11 +18,9 @@ def is_starter(evidence: ast.AST | BaseException | None) -> bool:
         case ast.Raise():
             return ast.unparse(evidence) == STARTER_LINE
         case ast.Module() | ast.ClassDef() | ast.FunctionDef() | ast.AsyncFunctionDef():
-            for statement in evidence.body:
+            for position, statement in enumerate(evidence.body):
                 if is_starter(statement):
-                    return True
-                if _returns(statement):
-                    break
+                    return not any(map(_returns, evidence.body[:position]))
     return False
 
 

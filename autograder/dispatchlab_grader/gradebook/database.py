@@ -1,6 +1,7 @@
 """nbgrader's gradebook: the assignments' cells, and each submission's marks."""
 
 import contextlib
+import functools
 import json
 import tempfile
 from collections import defaultdict
@@ -81,7 +82,9 @@ class Gradebook:
     def __init__(self, book: Any) -> None:
         self.book = book
         self.db = book.db
-        self._cells: dict[str, dict[str, str]] = {}
+        # An assignment's cells are settled before its first mark is stored.
+        self._names = functools.cache(self._read_names)
+        self._blank_submission = functools.cache(self._read_blank_submission)
 
     def assignments(self) -> set[str]:
         """List the assignments whose notebooks have been recorded."""
@@ -136,10 +139,10 @@ class Gradebook:
         """Store automatic marks in one transaction. Manual marks and comments stay as they are."""
         submission = self.submission(student, assignment) or self._add(student, assignment)
         for notebook in submission.notebooks:
-            result = record.notebooks.get(notebook.name)
+            notebook_name, names = self._names(notebook.notebook_id)
+            result = record.notebooks.get(notebook_name)
             scores = {mark.cell: mark.score for mark in result.marks} if result else {}
             notebook.flagged = notebook.flagged or is_flagged
-            names = self._cell_names(notebook.notebook_id)
             for grade in notebook.grades:
                 grade.auto_score = scores.get(names[grade.cell_id])
                 grade.needs_manual_grade = grade.auto_score is None and grade.manual_score is None
@@ -203,23 +206,32 @@ class Gradebook:
             found[whose, assignment][name] = by_id[notebook_id]
         return dict(found)
 
-    def _cell_names(self, notebook_id: str) -> dict[str, str]:
-        if notebook_id not in self._cells:
+    def _read_names(self, notebook_id: str) -> tuple[str, dict[str, str]]:
+        """Give a notebook's name, and its cells' names by their ids."""
+        with self.db.no_autoflush:
+            name = self.db.query(api.Notebook.name).filter_by(id=notebook_id).scalar()
             cells = self.db.query(api.BaseCell.id, api.BaseCell.name)
-            self._cells[notebook_id] = dict(cells.filter_by(notebook_id=notebook_id).all())
-        return self._cells[notebook_id]
+            return name, dict(cells.filter_by(notebook_id=notebook_id).all())
 
     def _add(self, student: str, name: str) -> Any:
         if self.db.query(api.Student.id).filter_by(id=student).first() is None:
             self.db.add(api.Student(id=student))
-        assignment = self.book.find_assignment(name)
-        submission = api.SubmittedAssignment(assignment_id=assignment.id, student_id=student)
-        for master in assignment.notebooks:
-            notebook = api.SubmittedNotebook(notebook_id=master.id, assignment=submission)
-            graded = master.grade_cells + master.task_cells
-            notebook.grades = [api.Grade(cell_id=cell.id) for cell in graded]
-            commented = master.solution_cells + master.task_cells
-            notebook.comments = [api.Comment(cell_id=cell.id) for cell in commented]
+        assignment_id, notebooks = self._blank_submission(name)
+        submission = api.SubmittedAssignment(assignment_id=assignment_id, student_id=student)
+        for notebook_id, graded, commented in notebooks:
+            notebook = api.SubmittedNotebook(notebook_id=notebook_id, assignment=submission)
+            notebook.grades = [api.Grade(cell_id=cell) for cell in graded]
+            notebook.comments = [api.Comment(cell_id=cell) for cell in commented]
         self.db.add(submission)
-        self.db.flush()
         return submission
+
+    def _read_blank_submission(
+        self, name: str
+    ) -> tuple[str, list[tuple[str, list[str], list[str]]]]:
+        """Give the ids of an assignment, its notebooks, and their cells with marks and comments."""
+        assignment, notebooks = self.book.find_assignment(name), []
+        for master in assignment.notebooks:
+            graded = [cell.id for cell in master.grade_cells + master.task_cells]
+            commented = [cell.id for cell in master.solution_cells + master.task_cells]
+            notebooks.append((master.id, graded, commented))
+        return assignment.id, notebooks

@@ -70,7 +70,7 @@ def grade(
     """Grade a whole class, in any nbgrader course: marks, feedback, totals and a report."""
     from dispatchlab.running.launcher import default_jobs, launching
 
-    # Nearly all that this process loads stays to its end, so it need not look for garbage often.
+    # Nearly all that this process loads stays, so it need seldom look for garbage, and not at exit.
     gc.set_threshold(50_000)
     private = [path.resolve() for path in (folder, submissions) if path]
     # Started first, so that the kernels' imports load on one core while nbgrader's do on another.
@@ -89,6 +89,7 @@ def grade(
         lessons = [word.strip() for word in moodle_lessons.split(",") if word.strip()]
         options = Options(progress_bar, jobs or default_jobs(), timeout, isolation, sheets, lessons)
         grade_class(submissions, Course(folder), launcher, options)
+    gc.freeze()
 
 
 @app.command(rich_help_panel=PANEL)

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_SCOPES = (*_FUNCTIONS, ast.ClassDef, *_COMPREHENSIONS)
 _DEFINITION = re.compile(r"^(?:async\s+def|def|class)\s+(\w+)", re.MULTILINE)
 _MAGIC = re.compile(r"^([ \t]*)[%!].*", re.MULTILINE)
 
@@ -108,16 +109,22 @@ def _reads(nodes: Iterable[ast.AST]) -> tuple[set[str], set[str]]:
     """Give the outer names that these nodes read at once, and those read only inside functions."""
     at_once: set[str] = set()
     later: set[str] = set()
-    for node in nodes:
-        more_at_once, more_later = _node_reads(node)
-        at_once |= more_at_once
-        later |= more_later
+    waiting = list(nodes)
+    while waiting:
+        node = waiting.pop()
+        if isinstance(node, ast.Name):
+            if isinstance(node.ctx, ast.Load):
+                at_once.add(node.id)
+        elif isinstance(node, _SCOPES):
+            more_at_once, more_later = _scope_reads(node)
+            at_once |= more_at_once
+            later |= more_later
+        elif not isinstance(node, ast.Constant):
+            waiting += ast.iter_child_nodes(node)
     return at_once, later
 
 
-def _node_reads(node: ast.AST) -> tuple[set[str], set[str]]:
-    if isinstance(node, ast.Name):
-        return {node.id} if isinstance(node.ctx, ast.Load) else set(), set()
+def _scope_reads(node: ast.AST) -> tuple[set[str], set[str]]:
     children = list(ast.iter_child_nodes(node))
     if isinstance(node, (*_FUNCTIONS, ast.ClassDef)):
         body: list[ast.AST] = [*node.body] if isinstance(node.body, list) else [node.body]
@@ -129,10 +136,9 @@ def _node_reads(node: ast.AST) -> tuple[set[str], set[str]]:
         declared = {name for line in body if isinstance(line, ast.Global) for name in line.names}
         local = set(_bound([node.args, *body])) - declared
         return at_once, later | ((body_at_once | body_later) - local)
-    if isinstance(node, _COMPREHENSIONS):
-        local = set(_bound(loop.target for loop in node.generators))
-        at_once, later = _reads(children)
-        first = node.generators[0].iter
-        outside = {name.id for name in ast.walk(first) if isinstance(name, ast.Name)}
-        return at_once - (local - outside), later - local
-    return _reads(children)
+    assert isinstance(node, _COMPREHENSIONS)
+    local = set(_bound(loop.target for loop in node.generators))
+    at_once, later = _reads(children)
+    first = node.generators[0].iter
+    outside = {name.id for name in ast.walk(first) if isinstance(name, ast.Name)}
+    return at_once - (local - outside), later - local
