@@ -90,6 +90,8 @@ def test_canvas_gets_all_stored_marks_and_keeps_every_other_cell(room, has_two_n
     expected[1]["Lab: PS 1 (77)"] = "1"
     assert read_csv(room.folder / "canvas-upload.csv") == expected
     assert "99 handed in work, but matches no row" in said
+    assert "still to give" not in said
+    assert "still to give in ps2" in room.grade({"sc.ipynb": room.work(1, "ps2", why="So.")})
     assert room.totals()["11"]["name"] == "Student Á"
     room.grade({"a_11_4_x.ipynb": room.work(4)})
     assert read_csv(room.folder / "canvas-upload.csv")[1]["Lab: PS 1 (77)"] == "4"

@@ -113,7 +113,7 @@ class Layout:
         return "student"
 
     def _person_in(self, name: str, path: PurePosixPath) -> str:
-        """Give the person that a name could be. `dispatch.ipynb` of `02_dispatch` is nobody."""
+        """Give the person that a name could be. `topic.ipynb` of `02_topic` is nobody."""
         person = person_in(name, self._names)
         topics = {place.assignment.lstrip("0123456789_") for place in self._places.get(path, ())}
         rest = person_in(person, topics - {""})

@@ -65,6 +65,6 @@ def _columns_for(lesson: str, sheet: Sheet, assignments: Collection[str]) -> lis
 
 
 def _words(title: str) -> str:
-    """Give one text for `02_dispatch`, `2. Dispatch` and `02Dispatch`."""
+    """Give one text for `02_topic`, `2. Topic` and `02Topic`."""
     words = re.findall(r"\d+|[^\W\d_]+", title.casefold())
     return " ".join(word.lstrip("0") or "0" for word in words) or title

@@ -72,7 +72,7 @@ def matters_of_marks(overview: Overview) -> Iterator[Item]:
             title = f"{row.assignment or 'A file of no known lesson'} is {row.status}"
             text = " ".join(flag.text for flag in row.flags)
             yield Item(title, text, list(_remedies(row)), row.student)
-        if row.waiting:
+        if row.waiting and not row.is_excused:
             waiting[row.assignment].append(row.student)
     for assignment, students in sorted(waiting.items()):
         where = f"Open Nbgrader > Formgrader > Manual Grading > {assignment}, and afterwards"

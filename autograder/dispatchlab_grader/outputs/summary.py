@@ -36,7 +36,7 @@ def print_summary(
             print_line(
                 f"  {who} {row.assignment or UNKNOWN_LESSON} is {row.status}: {row.notes[:400]}"
             )
-    if waiting := sum(bool(row.waiting) for row in rows):
+    if waiting := sum(bool(row.waiting) and not row.is_excused for row in rows):
         print(f"{waiting} waiting for a manual mark in Formgrader.")
     asked = list(questions(overview))
     for item in asked[:_MOST_ITEMS]:

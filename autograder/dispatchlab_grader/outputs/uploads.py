@@ -20,13 +20,15 @@ def rows_by_student(sheet: Sheet, overview: Overview) -> Iterator[tuple[str, lis
 
 
 def left_out(sheet: Sheet, overview: Overview, lessons: Collection[str]) -> Iterator[str]:
-    """Name each student whose work for these lessons gets no mark in the sheet."""
+    """Warn of the work for these lessons that gets no mark in the sheet, or not all of it."""
     listed = {student for student, _ in rows_by_student(sheet, overview)}
     for row in (row for row in overview.listed_rows if row.assignment in (*lessons, "")):
         if row.student not in listed:
             yield f"{row.student} handed in work, but matches no row of {sheet.name}."
         elif row.score is None and not row.is_excused:
             yield f"{row.student} has no mark in {sheet.name}, because the work was unreadable."
+        elif row.waiting and not row.is_excused:
+            yield f"{sheet.name} counts the manual marks still to give in {row.assignment} as 0."
 
 
 def stated_points(cell: str) -> float | None:

@@ -39,6 +39,10 @@ def course(
     made, chosen = Course(folder), None if lessons is None else lessons_named(lessons)
     if earlier:
         copy_course(Course(earlier), made)
+        print(
+            "If you use nbgrader's exchange, set a new course_id in nbgrader_config.py. With the "
+            "old one, `nbgrader collect` would bring in the earlier course's work."
+        )
     if update and not made.exists:
         raise InputError(f"There is no course in {folder} to update.")
     for note in set_up(made, chosen, seed, solutions, update):
