@@ -7,11 +7,12 @@ import re
 import sys
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import nbformat
 
+from dispatchlab.authoring.mutation_proof import MutationProof, Score, Selection
 from dispatchlab.authoring.proof import Proof, why_not
 from dispatchlab.authoring.releasing import release
 from dispatchlab.authoring.review import leaks_in, mistakes_in
@@ -49,6 +50,31 @@ class Built:
 
 async def build(lesson: Lesson, launcher: Launcher, seed: str) -> Built:
     """Prove a lesson and save its solved notebook. With any mistake, nothing is written."""
+    text, released, as_graded = _reviewed(lesson, launcher, seed)
+    trusted = replace(as_graded, cell_seconds=_DEMONSTRATION_SECONDS, is_isolated=False)
+    solved = await _with_outputs(lesson, text, Runner(launcher, trusted))
+    proof = Proof(lesson, text, released, lambda: Runner(launcher, as_graded))
+    _refuse(lesson, await proof.mistakes())
+
+    write_atomically(lesson.notebook_file, nbformat.writes(solved) + "\n")
+    counts = _count(proof.exercise_ids, "exercise"), _count(proof.known_answers, "known answer")
+    summary = " and ".join(counts)
+    return Built(released, summary, list(leaks_in(lesson, text)))
+
+
+async def mutate(
+    lesson: Lesson, launcher: Launcher, seed: str, selection: Selection
+) -> list[Score]:
+    """Try a lesson's checks on mutants of its right answers. Nothing is written."""
+    text, released, as_graded = _reviewed(lesson, launcher, seed)
+    proof = Proof(lesson, text, released, lambda: Runner(launcher, as_graded))
+    with _as_in_its_kernel(lesson):
+        exercises = [lesson.exercise(exercise_id) for exercise_id in proof.exercise_ids]
+    return await MutationProof(lesson, proof, selection).scores(exercises)
+
+
+def _reviewed(lesson: Lesson, launcher: Launcher, seed: str) -> tuple[LessonText, Any, Conditions]:
+    """Give a sound lesson's text, its students' copy, and the conditions in which it is graded."""
     text = read_text(lesson.text_file)
     with _as_in_its_kernel(lesson):
         mistakes = list(mistakes_in(lesson, text))
@@ -57,17 +83,7 @@ async def build(lesson: Lesson, launcher: Launcher, seed: str) -> Built:
     handout = Handout(released)
     launcher.warm_up([handout])
     desk = Desk(lesson.name, lesson.data_files() | lesson.checks_files())
-    exercises, variables = handout.exercise_ids, {"DISPATCHLAB_SEED": seed}
-
-    trusted = Conditions(desk, exercises, variables, _DEMONSTRATION_SECONDS, is_isolated=False)
-    solved = await _with_outputs(lesson, text, Runner(launcher, trusted))
-    as_graded = Conditions(desk, exercises, variables)
-    proof = Proof(lesson, text, released, lambda: Runner(launcher, as_graded))
-    _refuse(lesson, await proof.mistakes())
-
-    write_atomically(lesson.notebook_file, nbformat.writes(solved) + "\n")
-    summary = f"{_count(exercises, 'exercise')} and {_count(proof.known_answers, 'known answer')}"
-    return Built(released, summary, list(leaks_in(lesson, text)))
+    return text, released, Conditions(desk, handout.exercise_ids, {"DISPATCHLAB_SEED": seed})
 
 
 def save_learners_copy(lesson: Lesson, built: Built) -> None:

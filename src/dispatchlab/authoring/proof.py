@@ -2,7 +2,7 @@
 
 import asyncio
 import copy
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from dispatchlab.authoring.known_answers import KnownAnswer, read_known_answers
@@ -38,11 +38,30 @@ class Proof:
             for cell in cells
             if role_of(cell) in ("answer", "written")
         }
+        self.exercise_ids = self._handout.exercise_ids
         self.known_answers = [
             (exercise, answer)
-            for exercise in self._handout.exercise_ids
+            for exercise in self.exercise_ids
             for answer in read_known_answers(lesson.answers_file(exercise))
         ]
+
+    def right_answers(self, exercise: str) -> list[KnownAnswer]:
+        """Give an exercise's solution, and then its known right answers."""
+        line = self._text.first_lines[exercise]
+        solution = KnownAnswer(self._text.path, line, "solution", None, self._solutions[exercise])
+        known = [answer for each, answer in self.known_answers if each == exercise]
+        return [solution, *(answer for answer in known if answer.breaks is None)]
+
+    def answer_name(self, exercise: str) -> str:
+        """Give the code that an exercise's check passes as the answer."""
+        calls = (call for calls in self._handout.checks.values() for call in calls)
+        return next(call.answer for call in calls if call.exercise == exercise)
+
+    async def run_in_place_of_checks(self, exercise: str, jobs: Sequence[Job]) -> None:
+        """Run the solved cells that an exercise needs, and then these jobs."""
+        pieces = _pieces_for(exercise, self._answered(self._solutions))
+        needed = jobs_for(piece for piece in pieces if not piece.checks)
+        await self._new_runner().run([*needed.values(), *jobs])
 
     async def mistakes(self) -> list[LessonError]:
         found = [*await self._of_the_solution(), *await self._of_the_starters()]

@@ -1,6 +1,7 @@
 """Describes a crash or a hang in terms of the learner's own lines."""
 
 import linecache
+import re
 import sysconfig
 import traceback
 from collections.abc import Iterable
@@ -16,6 +17,8 @@ _NOT_THE_LEARNERS = (
     *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
     "<frozen",
 )
+# An address, the package that holds a lesson's checks, or the function in which a name was made.
+_INTERNALS = re.compile(r" at 0x[0-9a-fA-F]+|dispatchlab_checks_\w+\.\w+\.|(?:[\w.]+\.<locals>\.)+")
 
 
 def is_learners(code: CodeType) -> bool:
@@ -35,6 +38,11 @@ def _is_a_checks(code: CodeType) -> bool:
     return Path(code.co_filename).parent.name == CHECKS_FOLDER
 
 
+def without_internals(text: str) -> str:
+    """Take out of a `repr` or an error's text what tells only of how the checks are written."""
+    return _INTERNALS.sub("", text)
+
+
 def describe_error(error: BaseException) -> str:
     """Describe an error in one line, such as `KeyError: 'id'`, and add the learner's line."""
     while isinstance(error, BaseExceptionGroup):
@@ -45,7 +53,7 @@ def describe_error(error: BaseException) -> str:
         text = str(inner["message"] if isinstance(inner, dict) and "message" in inner else error)
     except Exception:
         text = ""
-    summary = type(error).__name__ + (f": {text[:500]}" if text else "")
+    summary = type(error).__name__ + (f": {without_internals(text)[:1000]}" if text else "")
     return summary + _line_in(traceback.walk_tb(error.__traceback__))
 
 

@@ -4,7 +4,7 @@ How code is stopped depends on the platform, and is left to the module that prov
 To use another way, write a module with the same function and change the import below.
 """
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from types import FrameType
 from typing import Any
@@ -12,6 +12,10 @@ from typing import Any
 from dispatchlab.checking.deadline_thread import run_job
 
 DEFAULT_SECONDS = 2.5
+NEVER_RAN = (
+    "the code under test was never run to its end. Has a part of Python been replaced? "
+    "Restart the kernel."
+)
 
 
 @dataclass
@@ -33,6 +37,23 @@ def run_with_deadline(job: Callable[[], object], seconds: float = DEFAULT_SECOND
     """Call `job`, await what it returns if that can be awaited, and stop it after `seconds`.
 
     The job sees the caller's context variables. Whatever it raises is returned in the `Ending`.
+    A job counts as having returned only if it is seen to have reached its end.
     """
-    value, error, stuck_at = run_job(job, seconds)
-    return Ending(value, error, stuck_at)
+    returned: list[object] = []
+
+    async def await_to_the_end(pending: Awaitable[object]) -> None:
+        returned.append(await pending)
+
+    def run_to_the_end() -> Awaitable[None] | None:
+        value = job()
+        if isinstance(value, Awaitable):
+            return await_to_the_end(value)
+        returned.append(value)
+        return None
+
+    error, stuck_at = run_job(run_to_the_end, seconds)
+    if error is not None or stuck_at is not None:
+        return Ending(None, error, stuck_at)
+    if not returned:
+        return Ending(None, RuntimeError(NEVER_RAN))
+    return Ending(returned[0])

@@ -5,7 +5,6 @@ A thread works on Windows, macOS and Linux alike, and leaves room for the job's 
 
 import asyncio
 import contextvars
-import inspect
 import threading
 import time
 import traceback
@@ -42,20 +41,16 @@ class _Park(BaseException):
 
 
 def run_job(
-    job: Callable[[], object], seconds: float
-) -> tuple[object, BaseException | None, Stack | None]:
-    """Run a job, and return its value, its exception and the stack at which it ran out of time.
-
-    The two that do not apply are None.
-    """
-    value: object = None
+    job: Callable[[], Awaitable[None] | None], seconds: float
+) -> tuple[BaseException | None, Stack | None]:
+    """Run a job, and await what it returns. Give its exception, or where it ran out of time."""
     error: BaseException | None = None
 
     def work() -> None:
-        nonlocal value, error
+        nonlocal error
         try:
-            returned = job()
-            value = asyncio.run(_awaited(returned)) if inspect.isawaitable(returned) else returned
+            if (pending := job()) is not None:
+                asyncio.run(_awaited(pending))
         except BaseException as raised:
             error = raised
 
@@ -66,12 +61,12 @@ def run_job(
     finally:
         _stop(thread)
     if stuck_at is not None:
-        return None, None, stuck_at
-    return value, error, None
+        return None, stuck_at
+    return error, None
 
 
-async def _awaited(value: Awaitable[object]) -> object:
-    return await value
+async def _awaited(pending: Awaitable[None]) -> None:
+    await pending
 
 
 def _wait(thread: threading.Thread, seconds: float) -> Stack | None:

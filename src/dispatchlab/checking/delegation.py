@@ -2,13 +2,15 @@
 
 import contextlib
 import inspect
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextvars import ContextVar
+from types import CodeType
 from typing import Any, NoReturn
 
 from dispatchlab.checking.cpython_internals import code_of, fitted_to, set_code
 
 _tripped: ContextVar[list[bool]] = ContextVar("tripped")
+_originals: ContextVar[Mapping[Any, CodeType]] = ContextVar("originals")
 
 
 class Delegated(BaseException):
@@ -44,15 +46,34 @@ def forbidden(functions: Sequence[Any]) -> Iterator[list[bool]]:
     The list that it gives is empty until one of them is called. Each function's code is swapped,
     which catches a call however the function was imported.
     """
-    originals = [code_of(function) for function in functions]
     tripped: list[bool] = []
-    token = _tripped.set(tripped)
-    for function in functions:
-        wire = _async_tripwire if inspect.iscoroutinefunction(function) else _tripwire
-        set_code(function, fitted_to(function, code_of(wire)))
+    tripped_token = _tripped.set(tripped)
+    originals_token = _originals.set({function: code_of(function) for function in functions})
     try:
-        yield tripped
+        with _running({function: _tripwire_for(function) for function in functions}):
+            yield tripped
     finally:
-        for function, code in zip(functions, originals, strict=True):
+        _originals.reset(originals_token)
+        _tripped.reset(tripped_token)
+
+
+def allowed() -> contextlib.AbstractContextManager[None]:
+    """Let the forbidden functions work while the block runs, for a rule's own use."""
+    return _running(_originals.get({}))
+
+
+def _tripwire_for(function: Any) -> CodeType:
+    wire = _async_tripwire if inspect.iscoroutinefunction(function) else _tripwire
+    return fitted_to(function, code_of(wire))
+
+
+@contextlib.contextmanager
+def _running(codes: Mapping[Any, CodeType]) -> Iterator[None]:
+    before = {function: code_of(function) for function in codes}
+    for function, code in codes.items():
+        set_code(function, code)
+    try:
+        yield
+    finally:
+        for function, code in before.items():
             set_code(function, code)
-        _tripped.reset(token)

@@ -1,15 +1,19 @@
 """The few verbs that rules are written in."""
 
-import random
 import reprlib
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from dispatchlab.checking.blame import describe_error
+from dispatchlab.checking.blame import describe_error, without_internals
 from dispatchlab.starters import is_starter
 
 E = TypeVar("E", bound=BaseException)
+
+_EASY_TO_COMPARE = 140
+# Each breach of the rule that is running, so that one which the answer swallows still counts.
+breaches_raised: ContextVar[list["RuleBroken"]] = ContextVar("breaches_raised")
 
 
 class RuleBroken(BaseException):
@@ -17,6 +21,10 @@ class RuleBroken(BaseException):
 
     It is not an `Exception`, so that it escapes from a tool or a fake that the answer calls.
     """
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
+        breaches_raised.get([]).append(self)
 
 
 def require(condition: object, message: str) -> None:
@@ -63,6 +71,9 @@ class _Brief(reprlib.Repr):
 
     repr_method = repr_function
 
+    def repr_instance(self, value: Any, level: int) -> str:
+        return without_internals(super().repr_instance(value, level))
+
     def repr_dict(self, value: dict[Any, Any], level: int) -> str:
         # The base class sorts the keys, and a learner should see them as they wrote them.
         if level <= 0:
@@ -84,9 +95,30 @@ def show(value: object) -> str:
     return _brief.repr(value)
 
 
-def word(rng: random.Random) -> str:
-    """Make up a word of eight letters, which no answer can have memorised."""
-    return "".join(rng.choice("bdfgklmnprstvz") + rng.choice("aeiou") for _ in range(4))
+def where_they_differ(got: object, expected: object) -> str:
+    """Say what was returned and what should be. If that is long, point to the first difference."""
+    said = f"It returned {show(got)}, and should return {show(expected)}."
+    if len(said) <= _EASY_TO_COMPARE:
+        return said
+    path, got, expected = _first_difference("", got, expected)
+    if isinstance(got, str | list) and type(got) is type(expected) and len(got) != len(expected):
+        unit = "characters" if isinstance(got, str) else "items"
+        said += f"\nresult{path} has {len(got)} {unit}, and should have {len(expected)}."
+    elif path:
+        said += f"\nresult{path} is {show(got)}, and should be {show(expected)}."
+    return said
+
+
+def _first_difference(path: str, got: Any, expected: Any) -> tuple[str, Any, Any]:
+    keys: Iterable[Any] = ()
+    if type(got) is dict and type(expected) is dict and got.keys() == expected.keys():
+        keys = expected
+    elif type(got) in (list, tuple) and type(got) is type(expected) and len(got) == len(expected):
+        keys = range(len(got))
+    for key in keys:
+        if not same(got[key], expected[key]):
+            return _first_difference(f"{path}[{key!r}]", got[key], expected[key])
+    return path, got, expected
 
 
 @dataclass(frozen=True)
@@ -109,11 +141,8 @@ class Outcome:
 
     def equals(self, expected: object, advice: str = "") -> None:
         """Break the rule unless the call returned the `same` as `expected`."""
-        require(
-            same(self.returned(advice), expected),
-            f"{self.given}\nIt returned {show(self.value)}, and should return {show(expected)}."
-            f"\n{advice}",
-        )
+        if not same(self.returned(advice), expected):
+            raise RuleBroken(f"{self.given}\n{where_they_differ(self.value, expected)}\n{advice}")
 
     def raised(self, kind: type[E], advice: str = "") -> E:
         """Return the call's exception, or break the rule unless the call raised this kind."""

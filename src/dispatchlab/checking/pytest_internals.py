@@ -3,9 +3,11 @@
 Each is here because pytest has no public way to do the same, or only a slower one.
 """
 
+import ast
 from typing import Any
 
 import pytest
+from _pytest.assertion.rewrite import rewrite_asserts
 
 # pytest does not export the class of what `@pytest.fixture` returns.
 _FIXTURE_DEFINITION: Any = type(pytest.fixture(lambda: None))
@@ -27,6 +29,16 @@ def forget_instance(item: pytest.Item) -> None:
     vars(item).pop("_instance", None)
     # The test's method is bound to that instance. pytest looks it up again when it is None.
     item.obj = None  # type: ignore[attr-defined]
+    # A unittest case's teardown deletes the new instance, even if its setup never got to make it.
+    item.instance  # type: ignore[attr-defined]  # noqa: B018
+
+
+def add_explanations(module: ast.Module, source: str) -> None:
+    """Rewrite each `assert` so that its failure shows the values in it.
+
+    The public way works only on files that pytest imports, and a notebook's cell is none.
+    """
+    rewrite_asserts(module, source.encode())
 
 
 def tear_down_fixtures(session: pytest.Session) -> None:

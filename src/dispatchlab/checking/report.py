@@ -1,5 +1,6 @@
 """The verdict on one answer, and how it reads."""
 
+import os
 import textwrap
 from dataclasses import dataclass, field
 from typing import Literal
@@ -11,6 +12,12 @@ Status = Literal["not attempted", "wrong", "right"]
 RECEIPT_TYPE = "application/vnd.dispatchlab.receipt+json"
 RULES_EXPLAINED = 2
 STEPS_IN_A_RECEIPT = 40
+VISIBLE_SEED = "visible"
+
+
+def hidden_seed() -> str:
+    """Give the seed of the hidden tests, which an instructor sets in `DISPATCHLAB_SEED`."""
+    return f"hidden/{os.environ.get('DISPATCHLAB_SEED', '')}"
 
 
 class CheckFailed(AssertionError):

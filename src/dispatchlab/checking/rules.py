@@ -4,14 +4,15 @@ import functools
 import random
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from dispatchlab.checking.blame import describe_failure, place_in_checks
-from dispatchlab.checking.capture import captured
+from dispatchlab.checking.capture import Captured, captured
 from dispatchlab.checking.deadline import Ending, run_with_deadline
 from dispatchlab.checking.delegation import forbidden
-from dispatchlab.checking.expectations import RuleBroken
-from dispatchlab.checking.report import Breach, Report
+from dispatchlab.checking.expectations import RuleBroken, breaches_raised
+from dispatchlab.checking.report import RULES_EXPLAINED, Breach, Report
+from dispatchlab.checking.shrinking import Draws, smallest
 from dispatchlab.starters import is_starter
 from dispatchlab.transcript import Step, Transcript
 
@@ -32,9 +33,30 @@ class Rule:
     part: str | None
     test: Callable[..., object]
     cases: Sequence[object] | None
+    tries: int | None
 
-    def inputs(self) -> Iterator[tuple[object, ...]]:
-        return iter([()]) if self.cases is None else ((case,) for case in self.cases)
+    def inputs(self, seed: str) -> Iterator[tuple[random.Random, tuple[object, ...]]]:
+        """Give the random generator and the case, if there are cases, of each run."""
+        cases = [()] if self.cases is None else [(case,) for case in self.cases]
+        if self.tries is None:
+            rng = random.Random(seed)
+            yield from ((rng, case) for case in cases)
+            return
+        for position, case in enumerate(cases):
+            yield Draws("plainest", replayed=[]), case
+            for number in range(1, self.tries):
+                yield Draws(f"{seed}/{position}/{number}"), case
+
+
+class Failure(NamedTuple):
+    """One run on which a rule did not hold."""
+
+    breach: Breach
+    ending: Ending
+
+    @property
+    def ends_the_check(self) -> bool:
+        return self.ending.stuck_at is not None or self.breach.message == DELEGATED
 
 
 @dataclass(kw_only=True)
@@ -63,12 +85,21 @@ class Exercise:
     rules: list[Rule] = field(default_factory=list)
 
     def rule(
-        self, title: str, *, part: str | None = None, cases: Sequence[object] | None = None
+        self,
+        title: str,
+        *,
+        part: str | None = None,
+        cases: Sequence[object] | None = None,
+        tries: int | None = None,
     ) -> Callable[[F], F]:
-        """Add `test(answer, rng)`, or `test(answer, rng, case)` for each case. It may be async."""
+        """Add `test(answer, rng)`, or `test(answer, rng, case)` for each case. It may be async.
+
+        With `tries`, it runs that many times on other draws, of which the first are all as low as
+        can be. The learner is then shown the smallest input found on which it breaks.
+        """
 
         def add(test: F) -> F:
-            self.rules.append(Rule(test.__name__, title, part, test, cases))
+            self.rules.append(Rule(test.__name__, title, part, test, cases, tries))
             return test
 
         return add
@@ -78,41 +109,72 @@ class Exercise:
         return {rule.part for rule in self.rules}
 
     def grade(self, answer: Any, seed: str, part: str | None = None) -> Report:
-        rules = [rule for rule in self.rules if part in (None, rule.part)]
+        """Report which rules hold, and how each of the others is broken."""
+        rules = self._rules_of(part)
         held, starters, breaches = 0, 0, []
         for rule in rules:
-            broken = self._first_breach(
-                rule, answer, random.Random(f"{seed}/{self.id}/{rule.name}")
-            )
-            if broken is None:
+            is_explained = len(breaches) < RULES_EXPLAINED
+            failure = self._first_failure(rule, answer, seed, smallest_input=is_explained)
+            if failure is None:
                 held += 1
                 continue
-            breach, run = broken
-            breaches.append(breach)
-            starters += is_starter(run.error)
-            if run.stuck_at is not None or breach.message == DELEGATED:
+            breaches.append(failure.breach)
+            starters += is_starter(failure.ending.error)
+            if failure.ends_the_check:
                 break
         return Report(self.id, part, len(rules), held, breaches, attempted=starters < len(rules))
 
-    def _first_breach(
-        self, rule: Rule, answer: Any, rng: random.Random
-    ) -> tuple[Breach, Ending] | None:
-        for case in rule.inputs():
-            transcript = Transcript()
-            with transcript.recording(), captured() as output, forbidden(self.finished) as tripped:
-                run = run_with_deadline(functools.partial(rule.test, answer, rng, *case))
-                if tripped:
-                    message = DELEGATED
-                elif isinstance(run.error, RuleBroken):
-                    message = str(run.error).strip()
-                elif run.error is not None or run.stuck_at is not None:
-                    message = describe_failure(run)
-                else:
+    def accepts(self, answer: Any, seed: str, part: str | None = None) -> bool:
+        """Say whether every rule holds. It is quicker than `grade` on a wrong answer."""
+        return not any(self._first_failure(rule, answer, seed) for rule in self._rules_of(part))
+
+    def _rules_of(self, part: str | None) -> list[Rule]:
+        return [rule for rule in self.rules if part in (None, rule.part)]
+
+    def _first_failure(
+        self, rule: Rule, answer: Any, seed: str, smallest_input: bool = False
+    ) -> Failure | None:
+        with captured() as output, forbidden(self.finished) as tripped:
+            run = functools.partial(_run, rule, answer, output, tripped)
+            for rng, case in rule.inputs(f"{seed}/{self.id}/{rule.name}"):
+                if (failure := run(case, rng)) is None:
                     continue
-            steps = list(transcript.steps)
-            if steps and steps[-1].kind != "rejected":
-                steps.append(Step("crash", f"{rule.title}: {message}", failed=True))
-            place = place_in_checks(run.error) if run.error else None
-            breach = Breach(rule.name, rule.title, message, Transcript(steps), output.text, place)
-            return breach, run
+                if smallest_input and isinstance(rng, Draws) and not failure.ends_the_check:
+                    return smallest(failure, rng.drawn, functools.partial(run, case))
+                return failure
         return None
+
+
+def _run(
+    rule: Rule,
+    answer: Any,
+    output: Captured,
+    tripped: list[bool],
+    case: tuple[object, ...],
+    rng: random.Random,
+) -> Failure | None:
+    """Run a rule once. `tripped` is filled if the answer calls a finished version of itself."""
+    transcript, output.text = Transcript(), ""
+    raised: list[RuleBroken] = []
+
+    def test() -> object:
+        breaches_raised.set(raised)
+        return rule.test(answer, rng, *case)
+
+    with transcript.recording():
+        ending = run_with_deadline(test)
+    error = raised[0] if raised else ending.error
+    if tripped:
+        message = DELEGATED
+    elif isinstance(error, RuleBroken):
+        message = str(error).strip()
+    elif error is not None or ending.stuck_at is not None:
+        message = describe_failure(ending)
+    else:
+        return None
+    steps = list(transcript.steps)
+    if steps and steps[-1].kind != "rejected":
+        steps.append(Step("crash", f"{rule.title}: {message}", failed=True))
+    place = place_in_checks(error) if error else None
+    breach = Breach(rule.name, rule.title, message, Transcript(steps), output.text, place)
+    return Failure(breach, ending)

@@ -1,6 +1,7 @@
 """An exercise whose answer is a class of pytest tests, graded by seeded bugs."""
 
 import inspect
+import itertools
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -69,8 +70,56 @@ class SuiteExercise:
     def parts(self) -> set[str | None]:
         return {bug.part for bug in self.bugs}
 
-    def run(self, tests: Any, bugs: Sequence[Bug], seed: str, *, thorough: bool) -> "Results":
-        """Run the tests on the correct versions and the bugs, which are numbered in that order.
+    def run(self, tests: Any, seed: str) -> "Results":
+        """Run every test on the correct versions and the bugs, which are numbered in that order."""
+        results = self._run(tests, self.bugs, seed, thorough=True)
+        self._explain(tests, results)
+        return results
+
+    def grade(self, answer: Any, seed: str, part: str | None = None) -> Report:
+        """Report whether the tests pass on correct code, and which bugs they let through."""
+        bugs = self._bugs_of(part)
+        results = self._run(answer, bugs, seed, until=self.problem_on_correct_code)
+        self._explain(answer, results)
+        total = 1 + len({bug.title for bug in bugs})
+        if problem := self.problem_on_correct_code(results):
+            breach = Breach(
+                PASS_ON_CORRECT, PASS_ON_CORRECT_TITLE, problem, printed=results.printed
+            )
+            return Report(self.id, part, total, 0, [breach], attempted=not results.is_starter)
+        survivors: dict[str, Breach] = {}
+        for number, bug in enumerate(bugs, start=len(self.correct)):
+            if not results.failures(number):
+                message = f"All of your tests passed on a version with this bug:\n{bug.description}"
+                survivors.setdefault(bug.title, Breach(bug.name, bug.title, message))
+        return Report(self.id, part, total, total - len(survivors), list(survivors.values()))
+
+    def accepts(self, answer: Any, seed: str, part: str | None = None) -> bool:
+        """Say whether the tests are right. It is quicker than `grade` on wrong ones."""
+        bugs = self._bugs_of(part)
+
+        def is_wrong(results: "Results") -> bool:
+            is_misjudged = (
+                bool(results.failures(n)) == (n < len(self.correct)) for n in results.ran
+            )
+            return bool(results.problem) or any(is_misjudged)
+
+        results = self._run(answer, bugs, seed, until=is_wrong)
+        return len(results.ran) == len(self.correct) + len(bugs) and not is_wrong(results)
+
+    def _bugs_of(self, part: str | None) -> list[Bug]:
+        return [bug for bug in self.bugs if part in (None, bug.part)]
+
+    def _run(
+        self,
+        tests: Any,
+        bugs: Sequence[Bug],
+        seed: str,
+        *,
+        thorough: bool = False,
+        until: Callable[["Results"], object] = lambda results: False,
+    ) -> "Results":
+        """Run the tests on one version after another, or `until` the results settle the matter.
 
         Unless `thorough`, the run of a version ends at its first failure.
         """
@@ -78,12 +127,13 @@ class SuiteExercise:
 
         versions = [*self.correct, *(bug.version for bug in bugs)]
         # Shuffled, with a bug in front, so that a test cannot know a version by counting.
-        order = list(range(len(versions)))
-        random.Random(f"{seed}/{self.id}").shuffle(order)
-        first_bug = next(n for n in order if n >= len(self.correct))
-        order.remove(first_bug)
-        order.insert(0, first_bug)
+        shuffled = list(range(len(versions)))
+        random.Random(f"{seed}/{self.id}").shuffle(shuffled)
+        first_bug = next(n for n in shuffled if n >= len(self.correct))
+        shuffled.remove(first_bug)
         results = Results()
+        rest = itertools.takewhile(lambda _: not until(results), shuffled)
+        order = itertools.chain([first_bug], rest)
         if not inspect.isclass(tests):
             results.problem = "Pass the class that holds your tests, without calling it."
             return results
@@ -96,20 +146,17 @@ class SuiteExercise:
             results.problem = describe_failure(ending)
         return results
 
-    def grade(self, answer: Any, seed: str, part: str | None = None) -> Report:
-        """Report whether the tests pass on correct code, and which bugs they let through."""
-        bugs = [bug for bug in self.bugs if part in (None, bug.part)]
-        results = self.run(answer, bugs, seed, thorough=False)
-        total = 1 + len({bug.title for bug in bugs})
-        if problem := self.problem_on_correct_code(results):
-            breach = Breach(PASS_ON_CORRECT, PASS_ON_CORRECT_TITLE, problem)
-            return Report(self.id, part, total, 0, [breach], attempted=not results.is_starter)
-        survivors: dict[str, Breach] = {}
-        for number, bug in enumerate(bugs, start=len(self.correct)):
-            if not results.failures(number):
-                message = f"All of your tests passed on a version with this bug:\n{bug.description}"
-                survivors.setdefault(bug.title, Breach(bug.name, bug.title, message))
-        return Report(self.id, part, total, total - len(survivors), list(survivors.values()))
+    def _explain(self, tests: Any, results: "Results") -> None:
+        """Add to the first failure on correct code the values that it compared, and its output."""
+        from dispatchlab.checking.pytest_session import explain
+
+        failing = [number for number in range(len(self.correct)) if results.failures(number)]
+        if failing and not results.problem and not results.is_starter:
+            number, version = failing[0], self.correct[failing[0]]
+            with captured():
+                run_with_deadline(
+                    lambda: explain(tests, self.subject, version, number, results), SECONDS
+                )
 
     def problem_on_correct_code(self, results: "Results") -> str | None:
         """Say why the tests did not all pass on the correct versions, or return None."""

@@ -45,30 +45,71 @@ def build(
     folder: Annotated[
         Path | None, typer.Option("--course", help="A course whose own lessons to build.")
     ] = None,
+    mutate: Annotated[
+        bool, typer.Option("--mutate", help="Only try the checks on mutants of the right answers.")
+    ] = False,
+    exercises: Annotated[
+        list[str] | None, typer.Option("--exercise", help="With --mutate: just this exercise.")
+    ] = None,
+    sample: Annotated[
+        int | None, typer.Option(min=1, help="With --mutate: just this many of each answer.")
+    ] = None,
 ) -> None:
     """Build lessons from their text, prove their checks, and release them."""
     # Python tells a stale bytecode file by its second, and an author's edit may take less.
     sys.dont_write_bytecode = True
-    if folder:
+    if mutate:
+        from dispatchlab.authoring.mutation_proof import Selection
+        from dispatchlab.cli.mutation import mutate_each
+
+        own = _lessons_of(folder, lessons or []) if folder else _our_lessons()
+        mutate_each(_chosen(own, lessons or []), Selection(exercises or (), sample))
+    elif exercises or sample:
+        raise InputError("--exercise and --sample go with --mutate.")
+    elif folder:
         _build_a_courses(folder, lessons or [])
     else:
         _build_ours(lessons or [])
 
 
-def _build_a_courses(folder: Path, names: Sequence[str]) -> None:
+def _lessons_of(folder: Path, names: Sequence[str]) -> dict[str, "Lesson"]:
     from dispatchlab.lessons.folder import lessons_in
+    from dispatchlab_grader.course.folder import Course
+
+    own_lessons = Course(folder).own_lessons
+    own = lessons_in(own_lessons)
+    for path in own_lessons.glob("[!._]*/"):
+        if path.name not in own and (not names or path.name in names):
+            raise InputError(
+                f"{path} has no {path.name}.md. A lesson's text has its folder's name."
+            )
+    if not own:
+        raise InputError(f"{folder} has no lesson of its own. Start one with `dispatchlab new`.")
+    return own
+
+
+def _our_lessons() -> dict[str, "Lesson"]:
+    from dispatchlab.lessons.catalogue import installed_lessons
+    from dispatchlab.lessons.material import IS_A_CHECKOUT
+
+    if not IS_A_CHECKOUT:
+        raise InputError("Name the course whose lessons to build, with --course.")
+    return installed_lessons()
+
+
+def _chosen(lessons: dict[str, "Lesson"], names: Sequence[str]) -> list["Lesson"]:
+    """Give the named lessons, or all."""
+    from dispatchlab.lessons.catalogue import lesson_named
+
+    return [lessons[lesson_named(typed, lessons)] for typed in names] or list(lessons.values())
+
+
+def _build_a_courses(folder: Path, names: Sequence[str]) -> None:
     from dispatchlab_grader.course.folder import Course
     from dispatchlab_grader.course.making import working_on
     from dispatchlab_grader.course.releasing import release_what_changed
 
-    course = Course(folder)
-    for path in course.own_lessons.glob("[!._]*/"):
-        if path.name not in lessons_in(course.own_lessons) and (not names or path.name in names):
-            raise InputError(
-                f"{path} has no {path.name}.md. A lesson's text has its folder's name."
-            )
-    if not (own := lessons_in(course.own_lessons)):
-        raise InputError(f"{folder} has no lesson of its own. Start one with `dispatchlab new`.")
+    course, lessons = Course(folder), _chosen(_lessons_of(folder, names), names)
     with working_on(course, lessons_if_new=[]) as (gradebook, in_source):
         course.set_seed(None)
 
@@ -78,42 +119,34 @@ def _build_a_courses(folder: Path, names: Sequence[str]) -> None:
             course.settings.released.setdefault(lesson.name, "")
             release_what_changed(course, gradebook)
 
-        _build_each(own, names, course.seed, put_in_the_course)
+        _build_each(lessons, course.seed, put_in_the_course)
 
 
 def _build_ours(names: Sequence[str]) -> None:
     from dispatchlab.authoring.build import build_index, save_learners_copy
-    from dispatchlab.lessons.catalogue import installed_lessons
-    from dispatchlab.lessons.material import IS_A_CHECKOUT
 
-    if not IS_A_CHECKOUT:
-        raise InputError("Name the course whose lessons to build, with --course.")
-    _build_each(installed_lessons(), names, "build", save_learners_copy)
+    _build_each(_chosen(_our_lessons(), names), "build", save_learners_copy)
     build_index()
 
 
 def _build_each(
-    lessons: dict[str, "Lesson"],
-    names: Sequence[str],
-    seed: str,
-    save: Callable[["Lesson", "Built"], None],
+    lessons: Sequence["Lesson"], seed: str, save: Callable[["Lesson", "Built"], None]
 ) -> None:
-    """Build the named lessons, or all. A mistake in one does not hold up the others."""
+    """Build the lessons. A mistake in one does not hold up the others."""
     from dispatchlab.authoring.build import build as build_lesson
-    from dispatchlab.lessons.catalogue import lesson_named
     from dispatchlab.running.launcher import launching
 
     mistakes = []
-    for name in [lesson_named(typed, lessons) for typed in names] or lessons:
+    for lesson in lessons:
         try:
             with launching() as launcher:
-                built = asyncio.run(build_lesson(lessons[name], launcher, seed))
-            save(lessons[name], built)
+                built = asyncio.run(build_lesson(lesson, launcher, seed))
+            save(lesson, built)
         except InputError as error:
             mistakes.append(str(error))
             continue
         for warning in built.warnings:
             print(f"Warning: {warning}")
-        print(f"Built {name}, and proved {built.summary}.", flush=True)
+        print(f"Built {lesson.name}, and proved {built.summary}.", flush=True)
     if mistakes:
         raise InputError("\n".join(mistakes))

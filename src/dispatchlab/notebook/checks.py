@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING
 
 from dispatchlab.checking import SuiteExercise
 from dispatchlab.checking.capture import captured, ipython
-from dispatchlab.checking.report import RECEIPT_TYPE, CheckFailed, NotAttempted, Report
+from dispatchlab.checking.report import (
+    RECEIPT_TYPE,
+    VISIBLE_SEED,
+    CheckFailed,
+    NotAttempted,
+    Report,
+    hidden_seed,
+)
 from dispatchlab.errors import InputError
 from dispatchlab.lessons.catalogue import find_exercise, lesson_of
 from dispatchlab.lessons.run_order import what_to_run_first
@@ -30,7 +37,7 @@ def check(
     exercise = find_exercise(exercise_id)
     if part is not None and part not in exercise.parts:
         raise InputError(f"The exercise {exercise_id!r} has no part {part!r}.")
-    seed = f"hidden/{os.environ.get('DISPATCHLAB_SEED', '')}" if hidden else "visible"
+    seed = hidden_seed() if hidden else VISIBLE_SEED
     # Between two rules, a warning about an earlier answer's garbage could still reach stderr.
     with captured():
         report = exercise.grade(answer, seed, part)

@@ -7,6 +7,7 @@ from dispatchlab.checking import SuiteExercise, show
 from dispatchlab.checking.blame import describe_failure
 from dispatchlab.checking.capture import captured
 from dispatchlab.checking.deadline import run_with_deadline
+from dispatchlab.checking.report import VISIBLE_SEED
 from dispatchlab.errors import InputError
 from dispatchlab.lessons.catalogue import find_exercise, find_question
 from dispatchlab.lessons.run_order import what_to_run_first
@@ -67,7 +68,7 @@ def bug_grid(exercise_id: str, tests: type) -> "BugGrid":
     exercise = find_exercise(exercise_id)
     if not isinstance(exercise, SuiteExercise):
         raise InputError(f"The exercise {exercise_id!r} does not ask for tests.")
-    results = exercise.run(tests, exercise.bugs, "visible", thorough=True)
+    results = exercise.run(tests, VISIBLE_SEED)
     if results.is_starter:
         return BugGrid([], [], NOT_ATTEMPTED)
     labels = [(f"Correct version {n + 1}", False) for n in range(len(exercise.correct))]

@@ -15,16 +15,6 @@ class Row:
     is_bug: bool
     failed: Sequence[bool]
 
-    @property
-    def is_good(self) -> bool:
-        return any(self.failed) == self.is_bug
-
-    @property
-    def verdict(self) -> str:
-        if self.is_bug:
-            return "✓ caught" if self.is_good else "✗ survived"
-        return "✓ passes" if self.is_good else "✗ false alarm"
-
 
 @dataclass(repr=False)
 class BugGrid(View):
@@ -39,14 +29,32 @@ class BugGrid(View):
     note: str = ""
 
     @property
+    def passes_on_correct_code(self) -> bool:
+        return not any(any(row.failed) for row in self.rows if not row.is_bug)
+
+    @property
     def summary(self) -> str:
+        if not self.passes_on_correct_code:
+            return "Your tests fail on correct code, so no bug counts as caught yet."
         bugs = [row for row in self.rows if row.is_bug]
-        return f"Your tests caught {sum(row.is_good for row in bugs)} of {len(bugs)} bugs."
+        return f"Your tests caught {sum(map(self.is_good, bugs))} of {len(bugs)} bugs."
+
+    def is_good(self, row: Row) -> bool:
+        if row.is_bug:
+            return any(row.failed) and self.passes_on_correct_code
+        return not any(row.failed)
+
+    def verdict(self, row: Row) -> str:
+        if not row.is_bug:
+            return "✓ passes" if self.is_good(row) else "✗ false alarm"
+        if self.is_good(row):
+            return "✓ caught"
+        return "? not counted" if any(row.failed) else "✗ survived"
 
     def text(self) -> str:
         if not self.rows:
             return self.note.strip()
-        verdicts = [f"{row.verdict}: {row.label}" for row in self.rows]
+        verdicts = [f"{self.verdict(row)}: {row.label}" for row in self.rows]
         return "\n".join([self.summary, *verdicts, self.note]).strip()
 
     def html(self) -> str:

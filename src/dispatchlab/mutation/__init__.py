@@ -1,0 +1,1 @@
+"""Makes mutants of an answer: copies with one small mistake, which its check should refuse."""
