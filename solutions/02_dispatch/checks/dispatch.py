@@ -8,7 +8,7 @@ from typing import Any
 
 from dispatchlab import agent
 from dispatchlab.agent.dispatching import bind_call
-from dispatchlab.checking import Exercise, Outcome, attempt, require, same, show, word
+from dispatchlab.checking import Exercise, Outcome, attempt, draw, require, same, show, word
 
 exercise = Exercise(
     hints=[
@@ -27,7 +27,7 @@ exercise = Exercise(
 
 
 class _Bench:
-    """A registry of tools with made-up names, which note each time that they run."""
+    """A registry of tools, which note each time that they run."""
 
     def __init__(self, rng: Random) -> None:
         self.runs: list[dict[str, Any]] = []
@@ -60,7 +60,7 @@ class _Bench:
             "(order_id, limit=5), behind a decorator": decorated,
             "(order_id, limit=3), made by functools.partial": functools.partial(order, limit=3),
         }
-        self.names = {signature: f"{word(rng)}_{word(rng)}".title() for signature in tools}
+        self.names = {signature: draw.tool_name(rng).title() for signature in tools}
         self.registry = {self.names[signature]: tool for signature, tool in tools.items()}
 
     def _ran(self, /, **received: object) -> object:
@@ -74,7 +74,7 @@ class _Bench:
         known = (
             f"whose parameters are {signature}" if signature in self.names else "an unknown name"
         )
-        given = f"The model sent the arguments {arguments!r} for {name!r}, {known}."
+        given = f"The model sent the arguments {show(arguments)} for {show(name)}, {known}."
         return attempt(given, dispatch, name, arguments, registry or self.registry)
 
     def must_run(self, outcome: Outcome, received: dict[str, Any]) -> None:
@@ -99,6 +99,7 @@ _FITTING: list[tuple[str, dict[str, Any], dict[str, Any]]] = [
     (ORDER, {"limit": 2, "order_id": "?"}, {}),
     (ORDER, {"order_id": 1042, "limit": None}, {}),
     (ORDER, {"order_id": " 007 ", "limit": "[1]"}, {}),
+    (ORDER, {"order_id": "", "limit": 0}, {}),
     ("()", {}, {}),
     ("(*, name, arguments='none')", {"name": "?", "arguments": {"é": [1.5, True, "it's"]}}, {}),
     ("(order_id, **extra)", {"order_id": "?", "gift": False, "tool": ""}, {}),
@@ -112,6 +113,11 @@ _NOT_JSON = [
     "order_id=1",
     '{"order_id": "1"} ok',
     "None",
+    " ",
+    "\n",
+    '{"order_id": "1",}',
+    '```json\n{"order_id": "1"}\n```',
+    '{"order_id": "1"}{"order_id": "1"}',
     '{"order_id": "1\n2"}',
 ]
 _NOT_OBJECTS = ["null", "[]", "0", "false", '""', '"{}"', '["1042"]', '[["order_id", "1"]]']
@@ -120,6 +126,9 @@ _MISFITS = [
     (ORDER, ""),
     (ORDER, '{"orderId": "1"}'),
     (ORDER, '{"order_id": "1", "urgent": true}'),
+    (ORDER, '{"order_id": "1", "urgent": null}'),
+    (ORDER, '{"Order_Id": "1"}'),
+    (ORDER, '{"order_id ": "1"}'),
     ("()", '{"order_id": "1"}'),
     ("(*, name, arguments='none')", '{"arguments": 1}'),
     ("(order_id, **extra)", '{"gift": true}'),
@@ -128,12 +137,16 @@ _MISFITS = [
 _REFUSED = [("no_such_tool", "{}"), (ORDER, "{"), (ORDER, "[]"), *_MISFITS[:4]]
 
 
-@exercise.rule("Calls the named tool once", part="calls", cases=_FITTING)
+def _any_value(rng: Random) -> object:
+    return draw.awkward_text(rng) if draw.chance(rng, 0.3) else draw.json_value(rng)
+
+
+@exercise.rule("Calls the named tool once", part="calls", cases=_FITTING, tries=3)
 def calls_once(
     dispatch: Any, rng: Random, case: tuple[str, dict[str, Any], dict[str, Any]]
 ) -> None:
     signature, members, defaults = case
-    members = {key: word(rng) if value == "?" else value for key, value in members.items()}
+    members = {key: _any_value(rng) if value == "?" else value for key, value in members.items()}
     bench = _Bench(rng)
     for registry in (bench.registry, MappingProxyType(bench.registry)):
         bench.runs.clear()
@@ -141,20 +154,20 @@ def calls_once(
         bench.must_run(outcome, members | defaults)
 
 
-@exercise.rule(
-    "Returns the tool's value unchanged",
-    part="calls",
-    cases=[None, 0, "", '{"a": 1}', {"ok": False}, [1, (2,)], date(2026, 3, 6), KeyError("x"), len],
-)
-def returns_value(dispatch: Any, rng: Random, value: object) -> None:
+@exercise.rule("Returns the tool's value unchanged", part="calls")
+def returns_value(dispatch: Any, rng: Random) -> None:
     bench = _Bench(rng)
-    bench.result = value
-    outcome = bench.send(dispatch, ORDER, json.dumps({"order_id": word(rng)}))
-    require(
-        outcome.returned() is value,
-        f"The tool returned {show(value)}, but dispatch returned {show(outcome.value)}.\n"
-        "Return the very object that the tool gave you.",
-    )
+    values = [None, 0, "", '{"a": 1}', {"ok": False}, [2, (1,), 2], date(2026, 3, 6), 1 / 3, len]
+    # The call is the same each time, so a result that was kept from the last one shows.
+    arguments = json.dumps({"order_id": draw.order_id(rng)})
+    for value in [*values, KeyError("x"), draw.awkward_text(rng)]:
+        bench.result = value
+        outcome = bench.send(dispatch, ORDER, arguments)
+        require(
+            outcome.returned() is bench.result,
+            f"The tool returned {show(bench.result)}, but dispatch returned "
+            f"{show(outcome.value)}.\nReturn the very object that the tool gave you this time.",
+        )
 
 
 @exercise.rule("An empty string means no arguments", part="calls")
@@ -169,7 +182,8 @@ def empty_string(dispatch: Any, rng: Random) -> None:
 def unknown_name(dispatch: Any, rng: Random) -> None:
     bench = _Bench(rng)
     real = bench.names["()"]
-    for name in (word(rng), real.lower(), real[:-1], f"{real} ", "copy", "dict"):
+    near_misses = (real.lower(), real[:-1], f"{real}s", f"{real} ", f"functions.{real}")
+    for name in (draw.tool_name(rng), *near_misses, "", "copy", "dict"):
         for arguments in ("{}", ""):
             bench.must_refuse(dispatch, name, arguments, "Only an exact name may run a tool.")
 
@@ -196,7 +210,7 @@ def misfit(dispatch: Any, rng: Random, case: tuple[str, str]) -> None:
 @exercise.rule("Each refusal names the tool", part="refusals", cases=_REFUSED)
 def names_the_tool(dispatch: Any, rng: Random, case: tuple[str, str]) -> None:
     bench = _Bench(rng)
-    signature = case[0] if case[0] in bench.names else word(rng)
+    signature = case[0] if case[0] in bench.names else f"{draw.tool_name(rng).title()}_v2" * 9
     outcome = bench.send(dispatch, signature, case[1])
     message = str(outcome.raised(ValueError))
     require(
@@ -208,11 +222,14 @@ def names_the_tool(dispatch: Any, rng: Random, case: tuple[str, str]) -> None:
 @exercise.rule(
     "The tool's own exceptions pass through",
     part="errors",
-    cases=[TypeError, KeyError, ValueError, AttributeError, TimeoutError, json.JSONDecodeError],
-)
+    cases=[
+        TypeError, KeyError, ValueError, AttributeError, TimeoutError, json.JSONDecodeError,
+        IndexError, RuntimeError, OSError, StopIteration, Exception,
+    ],
+)  # fmt: skip
 def passes_through(dispatch: Any, rng: Random, kind: Any) -> None:
     bench = _Bench(rng)
-    text = f"{word(rng)}() missing 1 required positional argument: 'x'"
+    text = f"{draw.tool_name(rng)}() missing 1 required positional argument: 'x'"
     error: Exception = kind(text, "", 0) if kind is json.JSONDecodeError else kind(text)
     bench.error, before = error, error.args
     outcome = bench.send(dispatch, ORDER, json.dumps({"order_id": word(rng)}))

@@ -39,6 +39,8 @@ def _version(bug: str = "") -> Callable[..., object]:
             if bug == "hides_type_error":
                 raise ValueError(f"{name}: keys do not fit") from error
             raise
+        if bug == "wraps_other_types" and not isinstance(value, dict | str):
+            return {"result": value}
         return str(value) if bug == "returns_text" else value
 
     return dispatch
@@ -64,6 +66,11 @@ exercise = SuiteExercise(
     correct=[_version(), agent.dispatch],
     bugs=[
         _bug("returns_text", "The value comes back unchanged", "It returns str() of the value."),
+        _bug(
+            "wraps_other_types",
+            "The value comes back unchanged",
+            'A value that is neither a dict nor a string comes back as {"result": value}.',
+        ),
         _bug("runs_twice", "The tool runs once", "It runs the tool twice."),
         _bug("empty_is_refused", "An empty string works", "It refuses an empty string."),
         _bug("unknown_is_none", "An unknown name is refused", "An unknown name gives None."),

@@ -2,7 +2,7 @@ import json
 from random import Random
 from typing import Any
 
-from dispatchlab.checking import Exercise, attempt, word
+from dispatchlab.checking import Exercise, attempt, draw, show
 
 from ._inputs import sdk_message
 
@@ -19,35 +19,42 @@ exercise = Exercise(
 
 
 def _calls(rng: Random, count: int) -> list[tuple[str, str, str]]:
-    ids = sorted((f"call_{word(rng)}" for _ in range(count)), reverse=True)
-    return [(call_id, word(rng), json.dumps({"order_id": word(rng)})) for call_id in ids]
+    """Make calls that may be alike but for their ids, or even share an id."""
+    requests = [
+        (draw.any_case(rng, draw.tool_name(rng)), json.dumps(draw.json_object(rng)))
+        for _ in range(count)
+    ]
+    requests = draw.with_repeats(rng, requests)
+    ids = draw.call_ids(rng, len(requests))
+    if draw.chance(rng, 0.2):
+        ids[-1] = ids[0]
+    return [(call_id, *request) for call_id, request in zip(ids, requests, strict=True)]
 
 
-@exercise.rule("Every call, in order", cases=[1, 2, 5])
+@exercise.rule("Every call, in order", cases=[1, 3, 12], tries=6)
 def every_call(find_calls: Any, rng: Random, count: int) -> None:
     calls = _calls(rng, count)
-    if count > 2:
-        calls[-1] = (calls[-1][0], *calls[0][1:])
-    given = f"The reply held {count} call(s) and no text."
+    given = f"The reply held {len(calls)} call(s) and no text."
     attempt(given, find_calls, sdk_message(None, calls)).equals(calls)
 
 
-@exercise.rule("Text hides nothing")
+@exercise.rule("Text hides nothing", tries=4)
 def beside_text(find_calls: Any, rng: Random) -> None:
-    calls = _calls(rng, 2)
-    message = sdk_message("Let me check that for you.", calls)
-    attempt("The reply held text and two calls.", find_calls, message).equals(
+    calls, text = _calls(rng, 2), draw.text(rng)
+    given = f"The reply held {len(calls)} calls and the text {show(text)}."
+    attempt(given, find_calls, sdk_message(text, calls)).equals(
         calls, "Do you stop as soon as you see text?"
     )
 
 
-@exercise.rule("Arguments stay as text", cases=["", '{"a":', '{ "a" : 1 } ', "null"])
-def arguments_untouched(find_calls: Any, rng: Random, arguments: str) -> None:
-    calls = [(f"call_{word(rng)}", word(rng), arguments)]
-    given = f"The reply held one call, with the arguments {arguments!r}."
-    attempt(given, find_calls, sdk_message(None, calls)).equals(
-        calls, "A broken call is still a call. Judging it comes later."
-    )
+@exercise.rule("Arguments stay as text")
+def arguments_untouched(find_calls: Any, rng: Random) -> None:
+    for arguments in ("", " ", '{"a":', '{ "a" : 1 } ', "null", draw.awkward_text(rng)):
+        calls = [("call_1", draw.tool_name(rng), arguments)]
+        given = f"The reply held one call, with the arguments {show(arguments)}."
+        attempt(given, find_calls, sdk_message(None, calls)).equals(
+            calls, "A broken call is still a call. Judging it comes later."
+        )
 
 
 @exercise.rule("No calls, empty list", cases=[("Hello.", None), ("Hello.", []), (None, None)])

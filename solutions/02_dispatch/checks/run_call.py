@@ -5,7 +5,7 @@ from typing import Any
 
 from dispatchlab import agent
 from dispatchlab.agent.results import error_result
-from dispatchlab.checking import Exercise, attempt, require, same, show, word
+from dispatchlab.checking import Exercise, attempt, draw, require, same, show, word
 
 from ._inputs import sdk_call
 
@@ -30,7 +30,7 @@ class _Scene:
 
     def __init__(self, rng: Random, behaviour: object, arguments: str = "", name: str = "") -> None:
         self.runs: list[str] = []
-        self.order_id, self.tool = word(rng), word(rng)
+        self.order_id, self.tool = draw.text(rng), draw.tool_name(rng).title()
 
         def tool(order_id: str) -> object:
             self.runs.append(order_id)
@@ -38,11 +38,11 @@ class _Scene:
                 raise behaviour
             return behaviour
 
-        self.registry = {word(rng): len, self.tool: tool}
+        self.registry = {draw.tool_name(rng): len, self.tool: tool}
         text = arguments or json.dumps({"order_id": self.order_id})
-        self.call = sdk_call(f"call_{word(rng)}", name or self.tool, text)
+        self.call = sdk_call(draw.call_ids(rng, 1)[0], name or self.tool, text)
         verb = "raised" if isinstance(behaviour, Exception) else "returned"
-        self.given = f"The model called {name or self.tool} with {text}."
+        self.given = f"The model called {name or self.tool} with {show(text)}."
         self.given += "" if arguments or name else f" The tool {verb} {show(behaviour)}."
 
     def message(self, run_call: Any) -> dict[str, Any]:
@@ -67,10 +67,10 @@ class _Scene:
         return str(text)
 
 
-@exercise.rule("One tool message, tied to the call", part="results")
+@exercise.rule("One tool message, tied to the call", part="results", tries=4)
 def tied_to_the_call(run_call: Any, rng: Random) -> None:
     scenes = [_Scene(rng, b) for b in ({"ok": True}, TimeoutError(), KeyError("x"))]
-    for scene in [*scenes, _Scene(rng, None, name=word(rng)), _Scene(rng, None, "{")]:
+    for scene in [*scenes, _Scene(rng, None, name="find_shoe"), _Scene(rng, None, "{")]:
         message = scene.message(run_call)
         for key, value in {"role": "tool", "tool_call_id": scene.call.id}.items():
             require(
@@ -80,16 +80,23 @@ def tied_to_the_call(run_call: Any, rng: Random) -> None:
         require(len(scene.runs) <= 1, f"{scene.given}\nYou ran it {len(scene.runs)} times.")
 
 
-@exercise.rule("A success carries the tool's value", part="results")
+@exercise.rule("A success carries the tool's value", part="results", tries=4)
 def success(run_call: Any, rng: Random) -> None:
-    for value in (word(rng), "", None, [{"id": word(rng)}], {"on": date(2026, 3, 6)}):
+    declined = {"ok": False, "error": "There is no such order."}
+    values = (draw.json_value(rng), "", None, [42, 41, 42], {"on": date(2026, 3, 6)}, declined)
+    for value in (*values, 1 / 3, draw.awkward_text(rng)):
         scene = _Scene(rng, value)
         content, expected = scene.message(run_call)["content"], agent.to_content(value)
         require(
             content == expected or (not isinstance(value, str) and _same_json(content, expected)),
             f"{scene.given}\nYour content was {show(content)}, and should be {show(expected)}.",
         )
-        require(scene.runs == [scene.order_id], f"{scene.given}\nIt should run exactly once.")
+        require(
+            scene.runs == [scene.order_id],
+            f"{scene.given}\nIt should run once, with that value. It got {show(scene.runs)}.",
+        )
+    scene.message(run_call)
+    require(len(scene.runs) == 2, f"{scene.given}\nThe same call came again, and did not run.")
 
 
 def _same_json(text: str, expected: str) -> bool:
@@ -99,19 +106,26 @@ def _same_json(text: str, expected: str) -> bool:
 @exercise.rule("A bad call is explained", part="failures")
 def bad_call(run_call: Any, rng: Random) -> None:
     scenes = [_Scene(rng, None, text) for text in ('{"a":', "null", json.dumps({word(rng): 1}))]
-    for scene in [*scenes, _Scene(rng, None, name=word(rng))]:
+    only_a_space = _Scene(rng, None, " ")
+    only_a_space.registry[only_a_space.tool] = lambda: "This tool needs no arguments."
+    long_name = draw.tool_name(rng).title() * 30
+    for scene in [*scenes, only_a_space, _Scene(rng, None, name=long_name)]:
         function = scene.call.function
         refusal = attempt("", agent.dispatch, function.name, function.arguments, scene.registry)
         text = scene.failure(run_call, "invalid_call", retryable=False)
         require(
             str(refusal.error) in text,
-            f"{scene.given}\nYour message was {text!r}.\nIt should hold the text of the BadCall.",
+            f"{scene.given}\nYour message was {show(text)}.\n"
+            "It should hold the whole text of the BadCall.",
         )
 
 
 @exercise.rule("A timeout may be retried", part="failures")
 def timeout(run_call: Any, rng: Random) -> None:
-    for error in (TimeoutError(word(rng)), TimeoutError()):
+    class DatabaseTimeout(TimeoutError):
+        pass
+
+    for error in (TimeoutError("No answer."), TimeoutError(), DatabaseTimeout()):
         _Scene(rng, error).failure(run_call, "timeout", retryable=True)
 
 
@@ -121,17 +135,21 @@ def other_failures(run_call: Any, rng: Random) -> None:
         pass
 
     errors = (KeyError("x"), ValueError("x"), TypeError("x"), OSError("x"), ConnectionError("x"))
-    for behaviour in (*errors, ShopIsClosed(), {"connection": object()}):
+    holds_itself: list[object] = []
+    holds_itself.append(holds_itself)
+    misleading = RuntimeError("timeout: the call timed out")
+    for behaviour in (*errors, ShopIsClosed(), misleading, {"at": object()}, holds_itself):
         _Scene(rng, behaviour).failure(run_call, "tool_failed", retryable=False)
 
 
 @exercise.rule(
     "A tool's exception text never reaches the model",
     part="failures",
-    cases=[RuntimeError, ValueError, TimeoutError],
+    cases=[RuntimeError, ValueError, TimeoutError, KeyError, TypeError, OSError],
 )
 def no_secrets(run_call: Any, rng: Random, kind: type[Exception]) -> None:
-    secret = word(rng)
-    scene = _Scene(rng, kind(f"{secret} is the password that was refused"))
-    message = scene.message(run_call)
-    require(secret not in repr(message), f"{scene.given}\nYou sent that on: {message!r}")
+    secret = f"hunter{rng.randrange(1000)}"
+    for text in (secret, f"The database refused us.\nThe password was {secret}"):
+        scene = _Scene(rng, kind(text))
+        message = scene.message(run_call)
+        require(secret not in repr(message), f"{scene.given}\nYou sent that on: {show(message)}")

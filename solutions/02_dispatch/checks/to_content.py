@@ -1,11 +1,12 @@
 import json
-from dataclasses import dataclass
-from datetime import UTC, date, datetime, time, timedelta
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime, time, timedelta, timezone
+from decimal import Decimal
 from random import Random
 from typing import Any
 
 from dispatchlab import agent
-from dispatchlab.checking import Exercise, attempt, require, same, show, word
+from dispatchlab.checking import Exercise, attempt, draw, require, same, show, word
 
 exercise = Exercise(
     hints=[
@@ -33,6 +34,16 @@ class Shipment:
     parcels: list[Parcel]
 
 
+@dataclass
+class Shelf:
+    _sizes: list[int]
+    note: str | None = field(default=None, repr=False)
+
+
+class Timestamp(datetime):
+    """A kind of datetime, as a database driver may return."""
+
+
 class Connection:
     def __init__(self) -> None:
         self.password = "swordfish"
@@ -54,38 +65,48 @@ def _reads_as(to_content: Any, value: object, expected: object) -> None:
     require(repr(value) == before, f"{given}\nYou changed that value to {show(value)}.")
 
 
-@exercise.rule("A string stays as it is", cases=["?", "", ' say "hi" ', '{"ok": true}'])
-def strings(to_content: Any, rng: Random, text: str) -> None:
-    text = text.replace("?", word(rng))
-    attempt(f"The tool returned the string {text!r}.", to_content, text).equals(text)
+@exercise.rule("A string stays as it is")
+def strings(to_content: Any, rng: Random) -> None:
+    for text in (word(rng), "", " ", '{"ok":true}', draw.awkward_text(rng)):
+        attempt(f"The tool returned the string {show(text)}.", to_content, text).equals(text)
 
 
-@exercise.rule("Anything else becomes JSON")
+@exercise.rule("Anything else becomes JSON", tries=12)
 def as_json(to_content: Any, rng: Random) -> None:
-    records = [{"id": word(rng), "open": True, "note": None}, {"id": "it's é", "n": 1.5}]
-    for value in (records[0], records, [], {}, None, False, 0, rng.randint(2, 99)):
+    record = draw.json_object(rng)
+    for value in (record, [record, draw.json_value(rng), record], draw.number(rng)):
+        _reads_as(to_content, value, value)
+    # Python takes 1, 1.0 and True for the same key, which a cache must not.
+    plain = ([], {}, None, False, 0, True, 1, 1.0, (42, 41), {42: 1})
+    for value in (*plain, [draw.awkward_text(rng)] * 2):
         _reads_as(to_content, value, json.loads(json.dumps(value)))
 
 
 @exercise.rule("Dates are written in ISO form")
 def dates(to_content: Any, rng: Random) -> None:
-    moment = datetime(2026, 3, 3, 9, 30) + timedelta(hours=rng.randint(1, 999))
-    for when in (moment, moment.date(), moment.replace(tzinfo=UTC)):
-        _reads_as(to_content, {"at": when}, {"at": when.isoformat()})
-        _reads_as(to_content, [{"log": [when]}], [{"log": [when.isoformat()]}])
-        _reads_as(to_content, when, when.isoformat())
+    midnight = datetime(2026, 3, 3) + timedelta(days=rng.randint(1, 99))
+    moment = midnight + timedelta(seconds=rng.randint(1, 80_000), microseconds=1234)
+    zoned = [moment.replace(tzinfo=zone) for zone in (UTC, timezone(timedelta(hours=2)))]
+    for when in (moment, moment.date(), midnight, *zoned, Timestamp(2026, 3, 6, 9, 30)):
+        written = when.isoformat()
+        _reads_as(to_content, {"at": when}, {"at": written})
+        _reads_as(to_content, [{"log": [(when,)]}], [{"log": [[written]]}])
+        _reads_as(to_content, when, written)
 
 
-@exercise.rule("A dataclass becomes an object")
+@exercise.rule("A dataclass becomes an object", tries=6)
 def records(to_content: Any, rng: Random) -> None:
-    code, day = word(rng), date(2026, 3, rng.randint(1, 28))
+    code, day = draw.text(rng), date(2026, 3, rng.randint(1, 28))
     written = {"code": code, "sent": day.isoformat()}
     _reads_as(to_content, Parcel(code, None), {"code": code, "sent": None})
     _reads_as(to_content, [Parcel(code, day)] * 2, [written, written])
     _reads_as(to_content, {"s": Shipment([Parcel(code, day)])}, {"s": {"parcels": [written]}})
+    _reads_as(to_content, Shelf([42, 41, 42]), {"_sizes": [42, 41, 42], "note": None})
 
 
 @exercise.rule("Other objects are refused")
 def unknown_objects(to_content: Any, rng: Random) -> None:
-    for value in (Connection(), {word(rng): [Connection()]}, {"opens": time(9, 30)}):
-        attempt(f"The tool returned {show(value)}.", to_content, value).raised(TypeError)
+    others = (Connection(), time(9, 30), {41, 42}, b"boot", Decimal("1.50"), timedelta(1), len)
+    for other in others:
+        for value in (other, {word(rng): [other]}, Parcel("P-1", other)):
+            attempt(f"The tool returned {show(value)}.", to_content, value).raised(TypeError)

@@ -1,9 +1,10 @@
+import copy
 from collections.abc import Callable
 from random import Random
 from typing import Any
 
 from dispatchlab import agent
-from dispatchlab.checking import Exercise, Outcome, attempt, require, same, show, word
+from dispatchlab.checking import Exercise, Outcome, attempt, draw, require, same, show, word
 
 exercise = Exercise(
     hints=[
@@ -21,10 +22,12 @@ exercise = Exercise(
 
 _KINDS = (str, int, float, bool, list, dict)
 _NEAR_MISSES: dict[type, list[object]] = {
-    str: [],
-    int: ["5", 5.0],
-    list: ["[1]"],
-    bool: [0, "true"],
+    str: [0, [], {}],
+    int: ["5", 5.0, 0.0, ""],
+    float: ["5.5", "", []],
+    bool: [0, 1, "true", ""],
+    list: ["[1]", "", {}],
+    dict: ["{}", "", []],
 }
 
 
@@ -45,8 +48,10 @@ def _tool(parameters: list[str]) -> Callable[..., object]:
 
 def _try(wrong_types: Any, parameters: list[str], arguments: dict[str, Any]) -> Outcome:
     given = f"The tool takes ({', '.join(parameters)}), and the arguments were {arguments!r}."
-    sent = dict(arguments)
-    outcome = attempt(given, wrong_types, _tool(parameters), sent)
+    sent, tool = copy.deepcopy(arguments), _tool(parameters)
+    # What an earlier call made of this tool must have no bearing on the next.
+    attempt(given, wrong_types, tool, {})
+    outcome = attempt(given, wrong_types, tool, sent)
     require(same(sent, arguments), f"{given}\nYou changed them to {show(sent)}.")
     return outcome
 
@@ -62,29 +67,35 @@ def fitting(wrong_types: Any, rng: Random, kind: type) -> None:
 def misfits(wrong_types: Any, rng: Random, kind: type) -> None:
     others = [k for k in _KINDS if k not in (kind, bool) and (kind, k) != (float, int)]
     values = [*(_sample(other, rng) for other in others), None]
-    values += _NEAR_MISSES.get(kind, [""])
-    names = sorted((word(rng) for _ in values), reverse=True)
+    values += _NEAR_MISSES[kind]
+    names = [draw.any_case(rng, word(rng)) for _ in values]
     parameters = [f"{name}: {kind.__name__}" for name in ["fine", *reversed(names)]]
     arguments = {"fine": _sample(kind, rng), **dict(zip(names, values, strict=True))}
     _try(wrong_types, parameters, arguments).equals(names)
     _try(wrong_types, [f"{names[0]}: {kind.__name__} = None"], {names[0]: None}).equals(names[:1])
 
 
-@exercise.rule("A bool is not a number", cases=["int", "float", "str"])
+@exercise.rule("A bool is not a number", cases=["int", "float", "str", "list", "dict"])
 def bools(wrong_types: Any, rng: Random, kind: str) -> None:
     name = word(rng)
     for value in (True, False):
+        _try(wrong_types, [f"{name}: bool"], {name: value}).equals([])
         _try(wrong_types, [f"{name}: {kind}"], {name: value}).equals([name])
 
 
 @exercise.rule("An int will do for a float")
 def int_for_float(wrong_types: Any, rng: Random) -> None:
     name = word(rng)
-    _try(wrong_types, [f"{name}: float"], {name: rng.randint(2, 99)}).equals([])
+    for value in (rng.randint(2, 99), 0, -1, 2**70):
+        _try(wrong_types, [f"{name}: float"], {name: value}).equals([])
 
 
 @exercise.rule("Only what is annotated and given is judged")
 def unjudged(wrong_types: Any, rng: Random) -> None:
     plain, absent = word(rng), word(rng)
-    for value in (word(rng), None, [1]):
+    for value in (word(rng), None, True, [1]):
         _try(wrong_types, [plain, f"{absent}: int = 5"], {plain: value}).equals([])
+        _try(wrong_types, [f"{absent}: int", f"{plain}=5"], {plain: value}).equals([])
+    _try(wrong_types, [f"{absent}: str = None"], {}).equals([])
+    judged = f"{plain}_2"
+    _try(wrong_types, [plain, "*", f"{judged}: int"], {plain: 1, judged: "1"}).equals([judged])
