@@ -38,7 +38,7 @@ class _Scene:
                 raise behaviour
             return behaviour
 
-        self.registry = {draw.tool_name(rng): len, self.tool: tool}
+        self.registry: dict[str, Any] = {draw.tool_name(rng): len, self.tool: tool}
         text = arguments or json.dumps({"order_id": self.order_id})
         self.call = sdk_call(draw.call_ids(rng, 1)[0], name or self.tool, text)
         verb = "raised" if isinstance(behaviour, Exception) else "returned"

@@ -77,9 +77,9 @@ def as_json(to_content: Any, rng: Random) -> None:
     for value in (record, [record, draw.json_value(rng), record], draw.number(rng)):
         _reads_as(to_content, value, value)
     # Python takes 1, 1.0 and True for the same key, which a cache must not.
-    plain = ([], {}, None, False, 0, True, 1, 1.0, (42, 41), {42: 1})
-    for value in (*plain, [draw.awkward_text(rng)] * 2):
-        _reads_as(to_content, value, json.loads(json.dumps(value)))
+    plain: list[object] = [[], {}, None, False, 0, True, 1, 1.0, (42, 41), {42: 1}]
+    for other in (*plain, [draw.awkward_text(rng)] * 2):
+        _reads_as(to_content, other, json.loads(json.dumps(other)))
 
 
 @exercise.rule("Dates are written in ISO form")

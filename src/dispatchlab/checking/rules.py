@@ -111,7 +111,8 @@ class Exercise:
     def grade(self, answer: Any, seed: str, part: str | None = None) -> Report:
         """Report which rules hold, and how each of the others is broken."""
         rules = self._rules_of(part)
-        held, starters, breaches = 0, 0, []
+        breaches: list[Breach] = []
+        held = starters = 0
         for rule in rules:
             is_explained = len(breaches) < RULES_EXPLAINED
             failure = self._first_failure(rule, answer, seed, smallest_input=is_explained)
