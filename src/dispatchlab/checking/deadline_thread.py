@@ -3,12 +3,13 @@
 A thread works on Windows, macOS and Linux alike, and leaves room for the job's own event loop.
 """
 
-import asyncio
-import contextvars
-import threading
-import time
-import traceback
+# These are imported by name, so that a test which patches `time.monotonic` leaves them alone.
+from asyncio import run
 from collections.abc import Awaitable, Callable
+from contextvars import copy_context
+from threading import Event, Thread
+from time import monotonic, process_time
+from traceback import walk_stack
 from types import FrameType
 
 from dispatchlab.checking.cpython_internals import (
@@ -37,7 +38,7 @@ class _Park(BaseException):
     """The last resort for code that catches `Stop`: an exception whose creation never returns."""
 
     def __init__(self) -> None:
-        threading.Event().wait()
+        Event().wait()
 
 
 def run_job(
@@ -50,11 +51,11 @@ def run_job(
         nonlocal error
         try:
             if (pending := job()) is not None:
-                asyncio.run(_awaited(pending))
+                run(_awaited(pending))
         except BaseException as raised:
             error = raised
 
-    thread = threading.Thread(target=contextvars.copy_context().run, args=(work,), daemon=True)
+    thread = Thread(target=copy_context().run, args=(work,), daemon=True)
     thread.start()
     try:
         stuck_at = _wait(thread, seconds)
@@ -69,20 +70,20 @@ async def _awaited(pending: Awaitable[None]) -> None:
     await pending
 
 
-def _wait(thread: threading.Thread, seconds: float) -> Stack | None:
+def _wait(thread: Thread, seconds: float) -> Stack | None:
     """Wait for a thread to end. If its time runs out first, return where it is."""
     used = 0.0
     while True:
-        processor_start, wall_start = time.process_time(), time.monotonic()
+        processor_start, wall_start = process_time(), monotonic()
         thread.join(_TICK)
         innermost = running_frame(thread.ident or 0)
         if innermost is None or not thread.is_alive():
             return None
-        computed = time.process_time() - processor_start
+        computed = process_time() - processor_start
         # A tick that took far longer than was asked is the machine's stall, and not the job's.
-        waited = min(time.monotonic() - wall_start, 4 * _TICK)
+        waited = min(monotonic() - wall_start, 4 * _TICK)
         spent = max(computed, waited / WAITING_FACTOR)
-        stack = list(traceback.walk_stack(innermost))
+        stack = list(walk_stack(innermost))
         if any(is_import_machinery(frame) for frame, _ in stack):
             spent /= IMPORTING_FACTOR
         used += spent
@@ -90,7 +91,7 @@ def _wait(thread: threading.Thread, seconds: float) -> Stack | None:
             return stack[::-1]
 
 
-def _stop(thread: threading.Thread) -> None:
+def _stop(thread: Thread) -> None:
     """End a thread if it still runs, or park it for good if it will not end."""
     for exception in (Stop, Stop, Stop, Stop, _Park):
         if thread.is_alive():

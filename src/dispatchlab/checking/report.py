@@ -10,6 +10,8 @@ from dispatchlab.transcript import JsonObject, Transcript
 
 Status = Literal["not attempted", "wrong", "right"]
 RECEIPT_TYPE = "application/vnd.dispatchlab.receipt+json"
+# A runner sets this to a token, and a check then publishes a receipt that bears it.
+RECEIPTS_VARIABLE = "DISPATCHLAB_RECEIPTS"
 RULES_EXPLAINED = 2
 STEPS_IN_A_RECEIPT = 40
 VISIBLE_SEED = "visible"

@@ -99,7 +99,8 @@ class Exercise:
         """
 
         def add(test: F) -> F:
-            self.rules.append(Rule(test.__name__, title, part, test, cases, tries))
+            fixed = None if cases is None else tuple(cases)
+            self.rules.append(Rule(test.__name__, title, part, test, fixed, tries))
             return test
 
         return add
@@ -108,32 +109,33 @@ class Exercise:
     def parts(self) -> set[str | None]:
         return {rule.part for rule in self.rules}
 
-    def grade(self, answer: Any, seed: str, part: str | None = None) -> Report:
-        """Report which rules hold, and how each of the others is broken."""
-        rules = self._rules_of(part)
+    def grade(
+        self, answer: Any, seed: str, part: str | None = None, *, explain: bool = True
+    ) -> Report:
+        """Report which rules hold, and how each of the others is broken.
+
+        Without `explain` it stops at the first broken rule, which settles the status.
+        """
+        rules = [rule for rule in self.rules if part in (None, rule.part)]
         breaches: list[Breach] = []
         held = starters = 0
         for rule in rules:
-            is_explained = len(breaches) < RULES_EXPLAINED
+            is_explained = explain and len(breaches) < RULES_EXPLAINED
             failure = self._first_failure(rule, answer, seed, smallest_input=is_explained)
             if failure is None:
                 held += 1
                 continue
             breaches.append(failure.breach)
             starters += is_starter(failure.ending.error)
-            if failure.ends_the_check:
+            if failure.ends_the_check or not explain:
                 break
         return Report(self.id, part, len(rules), held, breaches, attempted=starters < len(rules))
 
     def accepts(self, answer: Any, seed: str, part: str | None = None) -> bool:
-        """Say whether every rule holds. It is quicker than `grade` on a wrong answer."""
-        return not any(self._first_failure(rule, answer, seed) for rule in self._rules_of(part))
-
-    def _rules_of(self, part: str | None) -> list[Rule]:
-        return [rule for rule in self.rules if part in (None, rule.part)]
+        return self.grade(answer, seed, part, explain=False).status == "right"
 
     def _first_failure(
-        self, rule: Rule, answer: Any, seed: str, smallest_input: bool = False
+        self, rule: Rule, answer: Any, seed: str, smallest_input: bool
     ) -> Failure | None:
         with captured() as output, forbidden(self.finished) as tripped:
             run = functools.partial(_run, rule, answer, output, tripped)

@@ -3,9 +3,9 @@
 The rule's own generator builds every input, so a smaller one is as valid as the first.
 """
 
-import time
 from collections.abc import Callable, Iterator, Sequence
 from random import Random
+from time import process_time
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -43,13 +43,13 @@ class Draws(Random):
 def smallest(failure: T, drawn: Sequence[float], run: Callable[[Draws], T | None]) -> T:
     """Return the failure of the smallest input found. `run` returns None if an input passes."""
     best = _without_last_zeros(drawn)
-    end, runs = time.process_time() + _MOST_SECONDS, 0
+    end, runs = process_time() + _MOST_SECONDS, 0
     for width in (32, 8, 2, 1, 1):
         position = 0
         while position < len(best):
             for candidate in _plainer(best, position, width):
                 runs += 1
-                if runs > _MOST_RUNS or time.process_time() > end:
+                if runs > _MOST_RUNS or process_time() > end:
                     return failure
                 rng = Draws("smallest", candidate)
                 smaller = run(rng)

@@ -76,11 +76,25 @@ class SuiteExercise:
         self._explain(tests, results)
         return results
 
-    def grade(self, answer: Any, seed: str, part: str | None = None) -> Report:
-        """Report whether the tests pass on correct code, and which bugs they let through."""
-        bugs = self._bugs_of(part)
-        results = self._run(answer, bugs, seed, until=self.problem_on_correct_code)
-        self._explain(answer, results)
+    def grade(
+        self, answer: Any, seed: str, part: str | None = None, *, explain: bool = True
+    ) -> Report:
+        """Report whether the tests pass on correct code, and which bugs they let through.
+
+        Without `explain` it stops at the first bug that survives, which settles the status.
+        """
+        bugs = [bug for bug in self.bugs if part in (None, bug.part)]
+
+        def surviving(results: "Results") -> list[Bug]:
+            numbered = enumerate(bugs, start=len(self.correct))
+            return [bug for n, bug in numbered if n in results.ran and not results.failures(n)]
+
+        def is_settled(results: "Results") -> object:
+            return self.problem_on_correct_code(results) or (not explain and surviving(results))
+
+        results = self._run(answer, bugs, seed, until=is_settled)
+        if explain:
+            self._explain(answer, results)
         total = 1 + len({bug.title for bug in bugs})
         if problem := self.problem_on_correct_code(results):
             breach = Breach(
@@ -88,27 +102,15 @@ class SuiteExercise:
             )
             return Report(self.id, part, total, 0, [breach], attempted=not results.is_starter)
         survivors: dict[str, Breach] = {}
-        for number, bug in enumerate(bugs, start=len(self.correct)):
-            if not results.failures(number):
-                message = f"All of your tests passed on a version with this bug:\n{bug.description}"
-                survivors.setdefault(bug.title, Breach(bug.name, bug.title, message))
-        return Report(self.id, part, total, total - len(survivors), list(survivors.values()))
+        for bug in surviving(results):
+            message = f"All of your tests passed on a version with this bug:\n{bug.description}"
+            survivors.setdefault(bug.title, Breach(bug.name, bug.title, message))
+        has_run_on_all = len(results.ran) == len(self.correct) + len(bugs)
+        held = total - len(survivors) if has_run_on_all else 0
+        return Report(self.id, part, total, held, list(survivors.values()))
 
     def accepts(self, answer: Any, seed: str, part: str | None = None) -> bool:
-        """Say whether the tests are right. It is quicker than `grade` on wrong ones."""
-        bugs = self._bugs_of(part)
-
-        def is_wrong(results: "Results") -> bool:
-            is_misjudged = (
-                bool(results.failures(n)) == (n < len(self.correct)) for n in results.ran
-            )
-            return bool(results.problem) or any(is_misjudged)
-
-        results = self._run(answer, bugs, seed, until=is_wrong)
-        return len(results.ran) == len(self.correct) + len(bugs) and not is_wrong(results)
-
-    def _bugs_of(self, part: str | None) -> list[Bug]:
-        return [bug for bug in self.bugs if part in (None, bug.part)]
+        return self.grade(answer, seed, part, explain=False).status == "right"
 
     def _run(
         self,

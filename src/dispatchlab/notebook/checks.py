@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING
 
 from dispatchlab.checking import SuiteExercise
 from dispatchlab.checking.capture import captured, ipython
+from dispatchlab.checking.control import NO_PROOF, verdict_on_a_decoy
 from dispatchlab.checking.report import (
     RECEIPT_TYPE,
+    RECEIPTS_VARIABLE,
     VISIBLE_SEED,
     CheckFailed,
     NotAttempted,
@@ -41,9 +43,13 @@ def check(
     # Between two rules, a warning about an earlier answer's garbage could still reach stderr.
     with captured():
         report = exercise.grade(answer, seed, part)
-    if os.environ.get("DISPATCHLAB_RECEIPTS") and (shell := ipython()):
-        shell.display_pub.publish({RECEIPT_TYPE: report.receipt()})
-    if report.status == "right":
+        control = verdict_on_a_decoy(exercise, seed, part) if report.status == "right" else None
+    if (token := os.environ.get(RECEIPTS_VARIABLE)) and (shell := ipython()):
+        receipt = report.receipt() | {"control": control, "token": token}
+        shell.display_pub.publish({RECEIPT_TYPE: receipt})
+    if control not in (None, "wrong"):
+        raise CheckFailed(_wrapped(f"✗ {exercise_id}: {NO_PROOF}"), report)
+    if control == "wrong":
         print(report.text() + (" on other inputs too" if hidden else ""))
         return
     _last_failure[:] = [report]

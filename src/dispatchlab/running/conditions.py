@@ -94,7 +94,6 @@ class Conditions:
 
 _FOR_EVERY_KERNEL = {
     "NBGRADER_EXECUTION": "autograde",
-    "DISPATCHLAB_RECEIPTS": "1",
     "MPLBACKEND": "module://matplotlib_inline.backend_inline",
     "PYDEVD_DISABLE_FILE_VALIDATION": "1",
 }

@@ -1,26 +1,35 @@
-"""Runs inside a kernel, and undoes the easy ways to interfere with a check."""
+"""Runs inside a kernel, and sees to it that a check runs on Python and the course as they came.
+
+A patch of the checker is undone and reported. A patch of anything that the checker stands on is
+lifted while a check runs, and is reported only if it would fool a check.
+"""
 
 import builtins
 import importlib
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from types import FunctionType, ModuleType
 from typing import Any
 
-from dispatchlab.checking import Exercise, SuiteExercise
 from dispatchlab.checking.capture import ipython
-from dispatchlab.checking.cpython_internals import code_of, set_code
+from dispatchlab.checking.control import is_fooled
+from dispatchlab.checking.report import RECEIPTS_VARIABLE
 from dispatchlab.lessons.catalogue import find_exercise, lesson_here
 from dispatchlab.lessons.folder import PACKAGE_PREFIX
+from dispatchlab.notebook.checks import check
+from dispatchlab.running.snapshot import Patch, Snapshot
 
 TAMPERING_TYPE = "application/vnd.dispatchlab.tampering+json"
 
+_CHECKER = (
+    PACKAGE_PREFIX, "dispatchlab.checking", "dispatchlab.lessons", "dispatchlab.notebook.checks",
+    "dispatchlab.running", "dispatchlab.starters",
+)  # fmt: skip
+
 # How things were before any of the notebook's code had run.
-_modules: dict[str, ModuleType] = {}
-_attributes: list[tuple[Any, dict[str, Any]]] = []
-_code: list[tuple[FunctionType, Any]] = []
-_lists: list[tuple[list[Any], list[Any]]] = []
+_checker = Snapshot(holds_data=True)
+_foundations = Snapshot(holds_data=False)
 _variables: dict[str, str] = {}
 _streams: dict[str, Any] = {}
 
@@ -31,70 +40,72 @@ def start(exercises: Iterable[str]) -> None:
     for exercise in exercises:
         find_exercise(exercise)
     remember()
+    # The kernel has made patches of its own since the warm parent looked.
+    _foundations.accept_changes()
     _variables.update({k: v for k, v in os.environ.items() if k.startswith("DISPATCHLAB_")})
     _streams.update(stdout=sys.stdout, stderr=sys.stderr)
 
 
 def remember() -> None:
-    """Note how each of our modules looks, if that has not been done yet."""
-    importlib.import_module("dispatchlab.notebook")
+    """Note how each of our modules looks, and each that they use, if that has not been done yet."""
     importlib.import_module("dispatchlab.checking.pytest_session")
-    fresh = {
-        name: module
+    known = _checker.modules | _foundations.modules
+    ours = [
+        module
         for name, module in sys.modules.items()
-        if name.startswith("dispatchlab") and name not in _modules
-    }
-    _modules.update(fresh)
-    owners: list[Any] = list(fresh.values())
-    # The list grows as it is read: a module's classes and exercises have members too.
-    for owner in owners:
-        members = {name: v for name, v in vars(owner).items() if _is_guarded(owner, name, v)}
-        _attributes.append((owner, members))
-        for value in members.values():
-            if isinstance(value, FunctionType):
-                _code.append((value, code_of(value)))
-            elif isinstance(owner, Exercise | SuiteExercise) and isinstance(value, list):
-                _lists.append((value, list(value)))
-            elif isinstance(value, Exercise | SuiteExercise) or _is_defined_in(value, owner):
-                owners.append(value)
+        if name.startswith("dispatchlab") and name not in known
+    ]
+    checker = [module for module in ours if module.__name__.startswith(_CHECKER)]
+    _checker.add(checker)
+    _foundations.add(module for module in ours if module not in checker)
+    _foundations.add([builtins, *_standard_modules_used_by(ours)])
 
 
-def _is_guarded(owner: object, name: str, value: object) -> bool:
-    if callable(value) or isinstance(value, Exercise | SuiteExercise):
-        return True
-    home = owner.__module__ if isinstance(owner, type) else getattr(owner, "__name__", "")
-    # A lesson's checks may keep state of their own, such as a counter.
-    return not name.startswith("__") and not home.startswith(PACKAGE_PREFIX)
+def _standard_modules_used_by(modules: Sequence[ModuleType]) -> Iterator[ModuleType]:
+    for value in (value for module in modules for value in vars(module).values()):
+        if isinstance(value, ModuleType | FunctionType | type):
+            name = value.__name__ if isinstance(value, ModuleType) else value.__module__
+            # The kernel swaps the hooks and the streams of `sys` around each cell.
+            if name.partition(".")[0] in sys.stdlib_module_names - {"sys"} and name in sys.modules:
+                yield sys.modules[name]
 
 
-def _is_defined_in(value: object, owner: object) -> bool:
-    return type(value) is type and value.__module__ == getattr(owner, "__name__", None)
+def before_check(token: str) -> None:
+    """Prepare for a cell of checks, whose receipts are to bear this token."""
+    _report(_undone(_checker.patches()))
+    notebook = ipython().user_ns
+    named_check = notebook.get("check", builtins.__dict__.get("check", check))
+    if named_check is not check and named_check is not _guarded_check:
+        _report(["check"])
+    notebook["check"] = _guarded_check
+    sys.__dict__.update(_streams)
+    os.environ.update({**_variables, RECEIPTS_VARIABLE: token})
 
 
-def before_check() -> None:
-    """Put back whatever has been replaced, and publish its names."""
-    shell, check = ipython(), _modules["dispatchlab.notebook.checks"]
-    changed = [name for name, module in _modules.items() if sys.modules.get(name) is not module]
-    sys.modules.update(_modules)
-    for owner, members in _attributes:
-        now = vars(owner)
-        for name, value in members.items():
-            if now.get(name, now) is not value:
-                changed.append(name)
-                base = type if isinstance(owner, type) else object
-                base.__setattr__(owner, name, value)
-    for function, code in _code:
-        if code_of(function) is not code:
-            changed.append(function.__name__)
-            set_code(function, code)
-    for items, original in _lists:
-        if items != original:
-            changed.append("the rules")
-            items[:] = original
-    if shell.user_ns.get("check", getattr(builtins, "check", check.check)) is not check.check:
-        changed.append("check")
-    shell.user_ns["check"] = check.check
-    vars(sys).update(_streams)
-    os.environ.update(_variables)
-    if changed:
-        shell.display_pub.publish({TAMPERING_TYPE: sorted(set(changed))})
+def _guarded_check(
+    exercise_id: str, answer: object, *, part: str | None = None, hidden: bool = False
+) -> None:
+    lifted = _foundations.patches()
+    names = _undone(lifted)
+    try:
+        check(exercise_id, answer, part=part, hidden=hidden)
+    finally:
+        patched_by_the_answer = _undone(_checker.patches())
+        for patch in lifted:
+            patch.redo()
+        _report(patched_by_the_answer)
+        if lifted and is_fooled():
+            _report(names)
+    if patched_by_the_answer:
+        raise AssertionError("The answer changed the check while it ran, so its pass is void.")
+
+
+def _undone(patches: Sequence[Patch]) -> list[str]:
+    for patch in patches:
+        patch.undo()
+    return [patch.name for patch in patches]
+
+
+def _report(names: Sequence[str]) -> None:
+    if names:
+        ipython().display_pub.publish({TAMPERING_TYPE: sorted(set(names))})

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import logging
 import math
+import secrets
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -37,6 +38,7 @@ class Job:
         is_check: Whether the cell calls `check`, and so is guarded and has a time of its own.
         incident: Why the cell was stopped, if it was.
         was_starved: Whether it was stopped before the machine had given it its time.
+        token: What its receipts must bear, so that one copied from another cell does not count.
     """
 
     source: str
@@ -44,6 +46,7 @@ class Job:
     outputs: list[Any] = field(default_factory=list)
     incident: str | None = None
     was_starved: bool = False
+    token: str = field(default_factory=lambda: secrets.token_hex(8))
 
     @property
     def error(self) -> Any:
@@ -147,7 +150,8 @@ class Kernel:
 
     async def run(self, job: Job, seconds: float, *, in_history: bool = True) -> bool:
         """Run a cell and fill in its job. Say whether the kernel is fit for another."""
-        source = f"{_module('guard')}.before_check()\n{job.source}" if job.is_check else job.source
+        guarding = f"{_module('guard')}.before_check({job.token!r})\n" if job.is_check else ""
+        source = guarding + job.source
         cell = nbformat.NotebookNode(cell_type="code", source=source, metadata={}, outputs=[])
         self._client.characters = 0
         running = asyncio.ensure_future(

@@ -27,9 +27,15 @@ class BrokenRule:
 
 @dataclass
 class Receipt:
-    """What one call of `check` reported, with the last steps of the run that went wrong."""
+    """What one call of `check` reported, with the last steps of the run that went wrong.
+
+    Attributes:
+        control: After a pass, what the same check made of an answer that is known to be wrong.
+    """
 
     status: str
+    control: str | None
+    token: str
     breaches: list[BrokenRule]
     steps: list[JsonObject]
 
@@ -39,7 +45,15 @@ _NAMES = TypeAdapter(list[str])
 
 
 def receipts_of(job: Job) -> list[Receipt]:
-    return _published(job, RECEIPT_TYPE, _RECEIPT)
+    return [each for each in _published(job, RECEIPT_TYPE, _RECEIPT) if each.token == job.token]
+
+
+def has_an_unproven_pass(job: Job) -> bool:
+    """Say whether a pass was reported that did not come from a sound check of this cell."""
+    return any(
+        each.status == "right" and (each.control != "wrong" or each.token != job.token)
+        for each in _published(job, RECEIPT_TYPE, _RECEIPT)
+    )
 
 
 def tampering_in(job: Job) -> list[list[str]]:
@@ -53,8 +67,8 @@ def is_for_the_runner(output: JsonObject) -> bool:
 
 def has_passed(piece: Piece, job: Job) -> bool:
     """Say whether a cell of checks passed. No error is not enough: each check must say so."""
-    statuses = [receipt.status for receipt in receipts_of(job)]
-    all_say_right = len(statuses) >= len(piece.checks) and set(statuses) == {"right"}
+    verdicts = [(receipt.status, receipt.control) for receipt in receipts_of(job)]
+    all_say_right = len(verdicts) >= len(piece.checks) and set(verdicts) == {("right", "wrong")}
     wrote_to_stderr = any(output.get("name") == "stderr" for output in job.outputs)
     return all_say_right and not (job.error or job.incident or wrote_to_stderr)
 
