@@ -13,8 +13,15 @@ from dispatchlab.lessons.assembly import Assembly, Piece
 from dispatchlab.lessons.cells import grade_id, role_of, source_of
 from dispatchlab.running.execution import Execution, encodable
 from dispatchlab.running.kernel import Job
-from dispatchlab.running.receipts import has_passed, is_for_the_runner, receipts_of, tampering_in
+from dispatchlab.running.receipts import (
+    has_an_unproven_pass,
+    has_passed,
+    is_for_the_runner,
+    receipts_of,
+    tampering_in,
+)
 from dispatchlab_grader.course.assignments import Assignment, Notebook
+from dispatchlab_grader.likeness import likeness_of
 from dispatchlab_grader.secrecy import hide_outputs
 from dispatchlab_grader.term.records import Mark, Result
 
@@ -59,7 +66,9 @@ def mark_notebook(
         IgnorePattern(pattern=assignment.ignored_stderr).preprocess(autograded, {})
         LimitOutput(max_lines=assignment.most_lines).preprocess(autograded, {})
     answers = {piece.grade_id: piece.source for piece in assembly.pieces if piece.is_attempted}
-    marked = MarkedNotebook(autograded, Result([], answers), list(_flags(assembly, execution)))
+    likenesses = {name: likeness_of(text, notebook.given_lines) for name, text in answers.items()}
+    result = Result([], answers, likenesses)
+    marked = MarkedNotebook(autograded, result, list(_flags(assembly, execution)))
     errors = {p.grade_id: _described(job.error) for p, job in execution.jobs.items() if job.error}
     pieces = {piece.grade_id: piece for piece in assembly.pieces}
     for name, exercise in _exercises_of(notebook).items():
@@ -220,6 +229,8 @@ def _flags(assembly: Assembly, execution: Execution) -> Iterator[str]:
             yield f"{where} was stopped. {job.incident}"
         for names in tampering_in(job):
             yield f"The student's code replaced {', '.join(names)}. That was undone."
+        if job.is_check and has_an_unproven_pass(job):
+            yield f"{where} reported a pass that its check did not prove. It got no marks."
         bears_on_a_mark = piece.kind != "other" or assembly.handout.is_plain
         if job.error and job.error.ename in _MAY_BE_OURS and bears_on_a_mark:
             yield f"{where} {_MAY_BE_OURS[job.error.ename]}. {job.error.evalue[:200]}."

@@ -19,6 +19,7 @@ from dispatchlab.transcript import JsonObject
 from dispatchlab_grader.course.folder import Course
 from dispatchlab_grader.course.releasing import record_assignment, release_assignment, students_copy
 from dispatchlab_grader.gradebook.database import Gradebook, Master
+from dispatchlab_grader.likeness import Line, given_lines
 
 
 @dataclass
@@ -43,6 +44,10 @@ class Notebook:
     def handout(self) -> Handout:
         locked = {name: master.source for name, master in self.masters.items() if master.locked}
         return Handout(self.released, locked)
+
+    @cached_property
+    def given_lines(self) -> frozenset[Line]:
+        return given_lines(self.released["cells"])
 
 
 @dataclass

@@ -12,8 +12,10 @@ from dispatchlab_grader.outputs.overview import Overview
 from dispatchlab_grader.outputs.pages import page
 from dispatchlab_grader.outputs.queue import matters_of_marks, questions
 from dispatchlab_grader.outputs.rows import Row
+from dispatchlab_grader.outputs.similarity import SOLUTIONS, Match
 
 BANDS = 10
+MOST_MATCHES_SHOWN = 100
 
 
 @dataclass
@@ -58,7 +60,7 @@ class LessonSummary:
         return sorted(shares.items(), key=lambda item: item[1])
 
 
-def report(overview: Overview) -> str:
+def report(overview: Overview, matches: list[Match]) -> str:
     summaries: dict[str, LessonSummary] = {}
     theirs: dict[str, list[Row]] = defaultdict(list)
     for row in overview.rows.values():
@@ -81,6 +83,9 @@ def report(overview: Overview) -> str:
         queue=[*questions(overview), *matters_of_marks(overview)],
         missing={name: students for name, students in missing.items() if students},
         lessons=[summaries[name] for name in sorted(summaries)],
+        matches=matches,
+        solutions=SOLUTIONS,
+        most_shown=MOST_MATCHES_SHOWN,
         theirs=theirs,
         history_of=history_of,
         pages_of=lambda row: [

@@ -9,6 +9,7 @@ from dispatchlab_grader.outputs.moodle import feedback_zip, fill_moodle, lessons
 from dispatchlab_grader.outputs.overview import Overview
 from dispatchlab_grader.outputs.pages import write_if_changed
 from dispatchlab_grader.outputs.report import report
+from dispatchlab_grader.outputs.similarity import as_rows, matches
 from dispatchlab_grader.outputs.tables import as_csv, as_text, number
 from dispatchlab_grader.outputs.uploads import to_upload
 
@@ -21,16 +22,18 @@ def write_outputs(overview: Overview) -> tuple[list[str], list[str]]:
     course, term = overview.office.course, overview.office.term
     write_feedback(overview)
     files: dict[str, str | bytes] = {}
+    similar = matches(overview)
     for name, table, opening in (
         ("grades.csv", _grades(overview), ",".join(_RELEASED_COLUMNS)),
         ("totals.csv", _totals(overview), "student_id,name,"),
+        ("similarity.csv", as_rows(similar), "assignment,student_id,other,"),
     ):
         # A file that `nbgrader export` or the instructor wrote is set aside, and not lost.
         path = course.folder / name
         if path.exists() and not path.read_bytes().startswith(opening.encode()):
             course.overwrite(path, None)
         files[name] = as_csv([as_text(cell) for cell in row] for row in table)
-    files["report.html"] = report(overview)
+    files["report.html"] = report(overview, similar)
     warnings = []
     if saved := term.sheets.get("canvas"):
         sheet = Sheet(term.path_of(saved.digest).read_bytes(), saved.name, "canvas")

@@ -27,11 +27,24 @@ class Mark:
 
 
 @dataclass
+class Likeness:
+    """What an answer has in common with its copies.
+
+    Attributes:
+        own_tokens: How much of it was not handed to every student.
+    """
+
+    digest: str
+    own_tokens: int
+
+
+@dataclass
 class Result:
     """The marks of one notebook, and the text of each answer that was attempted."""
 
     marks: list[Mark] = field(default_factory=list)
     answers: dict[str, str] = field(default_factory=dict)
+    likenesses: dict[str, Likeness] = field(default_factory=dict)
 
 
 @dataclass
