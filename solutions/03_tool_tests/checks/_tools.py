@@ -1,59 +1,75 @@
-"""What the tools under test have in common. `store` and `caller` are the learner's own objects."""
+"""What the tools under test have in common. `store` and `caller` are the learner's own objects.
+
+Each tool has a terse version, in which the bugs are seeded, and a wordy one. The two share no
+wording. Neither says "slow" or "broken": a test may raise that text, and then look for it.
+"""
 
 from collections.abc import Callable
 from typing import Any
 
 from dispatchlab.agent import failure
-from dispatchlab.shop import Shop
-from dispatchlab.shop.records import Ticket
 from dispatchlab.transcript import JsonObject
 
 Tool = Callable[..., JsonObject]
 PUBLIC_FIELDS = ("id", "subject", "body", "status")
 
+_TERSE_MESSAGES = {
+    "missing_required_field": "fill gaps",
+    "invalid_arguments": "unusable input",
+    "not_found": "nothing matches",
+    "approval_required": "ask a manager",
+    "permission_denied": "viewing only",
+    "timeout": "please repeat",
+    "tool_failed": "please apologise",
+}
+_WRONG_ABOUT_RETRYING = {
+    "refusal_is_retryable": _TERSE_MESSAGES.keys() - {"timeout", "tool_failed"},
+    "timeout_is_final": {"timeout"},
+    "fatal_is_retryable": {"tool_failed"},
+}
 
-def presented(tool: Tool, name: str, docstring: str | None) -> Tool:
-    """The tool under the name that every version has."""
+
+def presented(tool: Tool, name: str, docstring: str | None = None) -> Tool:
+    """Give the tool the name that every version has."""
     tool.__name__ = tool.__qualname__ = name
     tool.__doc__ = docstring
     return tool
 
 
-def is_blank(value: object) -> bool:
-    return value is None or (isinstance(value, str) and not value.strip())
+def is_blank(value: object, bug: str = "") -> bool:
+    if value is None:
+        return bug != "none_is_invalid"
+    if not isinstance(value, str) or value.strip():
+        return False
+    return bug != ("accepts_spaces" if value else "accepts_empty")
 
 
-def missing(fields: list[str]) -> JsonObject:
-    return failure("missing_required_field", "Something was left blank.") | {
-        "missing_fields": fields
-    }
+def is_int(value: object, bug: str = "") -> bool:
+    return isinstance(value, int) and (bug == "accepts_true" or not isinstance(value, bool))
 
 
-def store_failure(error: Exception, bug: str) -> JsonObject:
-    """No message says "slow" or "broken": a test may raise that text, and then look for it."""
+def terse_failure(error_type: str, bug: str, **extra: Any) -> JsonObject:
+    retryable = error_type == "timeout"
+    if error_type in _WRONG_ABOUT_RETRYING.get(bug, ()):
+        retryable = not retryable
+    return failure(error_type, _TERSE_MESSAGES[error_type], retryable=retryable) | extra
+
+
+def terse_store_failure(error: Exception, bug: str) -> JsonObject:
     if isinstance(error, TimeoutError):
-        return failure("timeout", "Please try again.", retryable=bug != "timeout_is_final")
-    message = f"Please apologise: {error}" if bug == "leaks_error" else "Please apologise."
-    return failure("tool_failed", message, retryable=bug == "fatal_is_retryable")
+        leak = {"message": str(error)} if bug == "leaks_timeout" else {}
+        return terse_failure("timeout", bug, **leak)
+    leak = {"detail": str(error)} if bug == "leaks_error" else {}
+    return terse_failure("tool_failed", bug, **leak)
 
 
-def through_shop(store: Any, caller: Any, job: Callable[[Shop], JsonObject]) -> JsonObject:
-    """Run `job` on a real shop that holds the store's tickets, last first, and save its drafts."""
-    shop = Shop(caller.tenant, can_write=caller.can_write)
-    try:
-        records = [record for record in store.read_tickets() if record["tenant"] == shop.tenant]
-        shop.tickets = {}
-        for position, record in enumerate(reversed(records)):
-            key = str(position) if record["id"] in shop.tickets else record["id"]
-            public = {field: record[field] for field in PUBLIC_FIELDS}
-            shop.tickets[key] = Ticket(
-                **public, tenant=shop.tenant, customer_email="", internal_notes=""
-            )
-        result = job(shop)
-        for draft in shop.drafts:
-            result["draft_id"] = store.save_draft(draft.ticket_id, draft.amount_cents, draft.reason)
-    except TimeoutError:
-        return failure("timeout", "Send that call once more.", retryable=True)
-    except Exception:
-        return failure("tool_failed", "Hand this over to staff.")
-    return result
+def wordy_failure(error_type: str, message: str, **extra: Any) -> JsonObject:
+    """Build a failure whose keys are in the opposite order to the usual one."""
+    usual = failure(error_type, message, retryable=error_type == "timeout") | extra
+    return dict(reversed(usual.items()))
+
+
+def wordy_store_failure(error: Exception) -> JsonObject:
+    if isinstance(error, TimeoutError):
+        return wordy_failure("timeout", "Send that call once more.")
+    return wordy_failure("tool_failed", "Hand this over to staff.")

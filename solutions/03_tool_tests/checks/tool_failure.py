@@ -1,7 +1,7 @@
 from random import Random
 from typing import Any
 
-from dispatchlab.checking import Exercise, Outcome, attempt, require, same, show, word
+from dispatchlab.checking import Exercise, Outcome, attempt, draw, require, same, show
 
 exercise = Exercise(
     hints=[
@@ -15,70 +15,105 @@ exercise = Exercise(
     "never reach the model.",
 )
 
-_FINAL = (
-    "missing_required_field", "invalid_arguments", "not_found", "approval_required",
+_TYPES = (
+    "timeout", "missing_required_field", "invalid_arguments", "not_found", "approval_required",
     "permission_denied", "tool_failed",
 )  # fmt: skip
+_UNKNOWN_TYPES = (
+    "out_of_stock", "invalid_call", "time_out", "Timeout", "NOT_FOUND", "not found", "not-found",
+    "timeout ", " timeout", "timeout_error", "read_timeout", "time", "found", "", None,
+)  # fmt: skip
+_ODD_MESSAGES = ("?", "0", "None", "靴", "A timeout: please retry.", "Do not try again.")
+_FIELDS = (
+    "ticket_id", "reason", "amount_cents", "order_id", "size", "email", "query", "postcode",
+    "colour", "street", "name", "phone",
+)  # fmt: skip
+_FIELD_LISTS = (
+    ("ticket_id",),
+    ("ticket_id", "amount_cents", "reason"),
+    ("reason", "size", "reason", "reason"),
+    ("Order ID", " size ", "order id", "street, town", "ok", "message"),
+    ("",),
+    _FIELDS * 5,
+)
 
 
-def _try(tool_failure: Any, *arguments: object) -> Outcome:
-    given = f"We called tool_failure({', '.join(map(repr, arguments))})."
-    return attempt(given, tool_failure, *arguments)
+def _message(rng: Random) -> str:
+    return f"Ask about order {draw.order_id(rng)}."
 
 
-def _holds(outcome: Outcome, key: str, expected: object, advice: str = "") -> None:
-    result = outcome.returned()
-    said = f"{outcome.given}\nIt returned {show(result)}."
-    require(isinstance(result, dict), f"{said}\nIt should return a dict.")
-    require(same(result.get(key), expected), f"{said}\n{key} should be {expected!r}. {advice}")
+def _try(tool_failure: Any, error_type: str | None, *others: object) -> Outcome:
+    given = f"We called tool_failure({', '.join(map(show, (error_type, *others)))})."
+    # An equal string that is not the same object, so that comparing with `is` shows.
+    rebuilt = error_type and "".join(list(error_type))
+    return attempt(given, tool_failure, rebuilt, *others)
 
 
-def _has_four_keys(outcome: Outcome, advice: str) -> None:
-    _holds(outcome, "ok", False)
-    require(
-        set(outcome.value) == {"ok", "error_type", "message", "retryable"},
-        f"{outcome.given}\nIt returned {show(outcome.value)}.\n"
-        f"The keys should be ok, error_type, message and retryable. {advice}",
-    )
+def _result(outcome: Outcome) -> dict[str, Any]:
+    result: dict[str, Any] = outcome.returned()
+    require(isinstance(result, dict), f"{outcome.given}\nIt returned {show(result)}, not a dict.")
+    return result
 
 
-@exercise.rule("Every failure has the same four keys")
-def shape(tool_failure: Any, rng: Random) -> None:
-    for error_type in ("timeout", *_FINAL):
-        message = f"Ask about {word(rng)}. "
-        outcome = _try(tool_failure, error_type, message)
-        _has_four_keys(outcome, "Is one misspelt, or added when it is not needed?")
-        _holds(outcome, "error_type", error_type)
-        _holds(outcome, "message", message, "Pass it on as it was given.")
+def _is_failure(outcome: Outcome, error_type: str, message: str, advice: str, **extra: Any) -> None:
+    """Hold the result to all but the value of `retryable`, which has a rule of its own."""
+    retryable = _result(outcome).get("retryable", error_type == "timeout")
+    expected = {"ok": False, "error_type": error_type, "message": message, "retryable": retryable}
+    outcome.equals(expected | extra, advice)
 
 
-@exercise.rule("Only a timeout is retryable")
-def retryable(tool_failure: Any, rng: Random) -> None:
-    for error_type in ("timeout", *_FINAL):
-        outcome = _try(tool_failure, error_type, word(rng))
-        advice = "Could the very same call work next time?"
-        _holds(outcome, "retryable", error_type == "timeout", advice)
+@exercise.rule("Every failure has the same four keys", cases=_TYPES)
+def shape(tool_failure: Any, rng: Random, error_type: str) -> None:
+    advice = "There are four keys, and the type and the message are passed on as they were given."
+    for message in (_message(rng), *_ODD_MESSAGES, draw.text(rng), draw.awkward_text(rng)):
+        _is_failure(_try(tool_failure, error_type, message), error_type, message, advice)
+
+    message, later = _message(rng), _message(rng)
+    first = _try(tool_failure, error_type, message)
+    _try(tool_failure, error_type, later)
+    _is_failure(first, error_type, message, "A later call changed it. Do the two share a dict?")
+    first.value["message"] = later
+    advice = "We had changed the result of the same call before. Do you keep it and use it again?"
+    _is_failure(_try(tool_failure, error_type, message), error_type, message, advice)
 
 
-@exercise.rule("Missing fields are listed when there are any")
-def missing_fields(tool_failure: Any, rng: Random) -> None:
-    names = sorted((word(rng) for _ in range(3)), reverse=True)
-    for error_type in ("missing_required_field", "invalid_arguments"):
-        for given in (list(names), tuple(names), names[:1]):
-            expected, message = list(given), word(rng)
-            outcome = _try(tool_failure, error_type, message, given)
-            _holds(outcome, "missing_fields", expected, "It is a list, in the order given.")
-            for key, value in {"ok": False, "error_type": error_type, "message": message}.items():
-                _holds(outcome, key, value)
-            _holds(outcome, "retryable", False)
-        outcome = _try(tool_failure, error_type, word(rng), [])
-        _has_four_keys(outcome, "With no fields to list, leave that key out.")
+@exercise.rule("Only a timeout is retryable", cases=_TYPES)
+def retryable(tool_failure: Any, rng: Random, error_type: str) -> None:
+    expected = error_type == "timeout"
+    calls = [(_message(rng),), (_message(rng), ["reason"]), *((odd,) for odd in _ODD_MESSAGES)]
+    for arguments in calls:
+        outcome = _try(tool_failure, error_type, *arguments)
+        require(
+            same(_result(outcome).get("retryable"), expected),
+            f"{outcome.given}\nIt returned {show(outcome.value)}.\n"
+            f"retryable should be {expected}. Does it depend on the type, and on nothing else?",
+        )
 
 
-@exercise.rule("A useless failure is refused")
-def useless(tool_failure: Any, rng: Random) -> None:
-    for error_type in (word(rng), "time_out", "Timeout", ""):
-        _try(tool_failure, error_type, word(rng)).raised(ValueError, "Is that in ERROR_TYPES?")
-    for message in ("", " " * rng.randint(1, 4)):
-        outcome = _try(tool_failure, rng.choice(_FINAL), message)
-        outcome.raised(ValueError, "A blank message tells the model nothing.")
+@exercise.rule("Missing fields are listed when there are any", cases=[list, tuple])
+def missing_fields(tool_failure: Any, rng: Random, container: type) -> None:
+    for error_type in _TYPES:
+        message = _message(rng)
+        for names in _FIELD_LISTS:
+            outcome = _try(tool_failure, error_type, message, container(names))
+            advice = "Whatever the type, missing_fields is a list of every name, just as given."
+            _is_failure(outcome, error_type, message, advice, missing_fields=list(names))
+        advice = "With no fields to list, leave that key out, whatever an earlier call had."
+        for nothing in ((container(),), ()):
+            outcome = _try(tool_failure, error_type, message, *nothing)
+            _is_failure(outcome, error_type, message, advice)
+        message = draw.awkward_text(rng)
+        outcome = _try(tool_failure, error_type, message, container(["reason"]))
+        advice = "The other four keys are the same with missing fields as without."
+        _is_failure(outcome, error_type, message, advice, missing_fields=["reason"])
+
+
+@exercise.rule("A useless failure is refused", cases=[(), (["reason"],)])
+def useless(tool_failure: Any, rng: Random, fields: tuple[list[str], ...]) -> None:
+    for unknown in (*_UNKNOWN_TYPES, f"{draw.tool_name(rng)}_failed"):
+        outcome = _try(tool_failure, unknown, _message(rng), *map(list, fields))
+        outcome.raised(ValueError, "Is exactly that type in ERROR_TYPES?")
+    for error_type in _TYPES:
+        for message in ("", " ", " " * rng.randint(2, 5), " " * 120):
+            outcome = _try(tool_failure, error_type, message, *map(list, fields))
+            outcome.raised(ValueError, "A blank message tells the model nothing.")

@@ -5,6 +5,7 @@ from typing import Any
 
 from dispatchlab import agent
 from dispatchlab.agent.registry import Tools
+from dispatchlab.checking import show
 from dispatchlab.transcript import JsonObject
 
 
@@ -14,6 +15,14 @@ def user(text: str) -> JsonObject:
 
 def result(call_id: str, content: str) -> JsonObject:
     return {"role": "tool", "tool_call_id": call_id, "content": content}
+
+
+def mismatch(got: object, expected: object) -> str:
+    """Finish a sentence that ends in "is". `show` can hide where two long texts differ."""
+    said = f"{show(got)}, and should be {show(expected)}."
+    if isinstance(got, str) and isinstance(expected, str) and len(got) != len(expected):
+        said += f"\nIts length is {len(got)}, and should be {len(expected)}."
+    return said
 
 
 def ask(client: Any, messages: list[Any], registry: Tools | None = None, **options: Any) -> Any:

@@ -1,10 +1,11 @@
 import copy
 import json
+from collections import OrderedDict
 from random import Random
 from types import SimpleNamespace
 from typing import Any
 
-from dispatchlab.checking import Exercise, attempt, require, same, show, word
+from dispatchlab.checking import Exercise, attempt, draw, require, same, show, word
 
 from ._conversation import result, user
 
@@ -24,15 +25,28 @@ exercise = Exercise(
 def _gives(sent_results: Any, messages: list[Any], expected: list[Any], advice: str) -> None:
     request = {"model": "simulated", "messages": messages}
     given, before = f"The request's messages were {show(messages)}.", copy.deepcopy(request)
-    attempt(given, sent_results, request).equals(expected, advice)
-    require(same(request, before), f"{given}\nYou changed the request to {show(request)}.")
+    for said in (given, f"{given}\nWe emptied what you returned, and called it again."):
+        outcome = attempt(said, sent_results, request)
+        outcome.equals(expected, advice)
+        if not same(request, before):
+            require(False, f"{given}\nYou changed the request to {show(request)}.")
+        for _, value in outcome.value:
+            if isinstance(value, dict | list):
+                value.clear()
+        outcome.value.clear()
 
 
-@exercise.rule("Every tool message, in order", cases=["b", "bca", "bab"])
-def every_result(sent_results: Any, rng: Random, letters: str) -> None:
-    pairs = [(f"call_{letter}", {word(rng): 1}) for letter in letters]
-    messages = [result(call_id, json.dumps(value)) for call_id, value in pairs]
-    _gives(sent_results, messages, pairs, "Each tool message gives one tuple.")
+@exercise.rule("Every tool message, in order")
+def every_result(sent_results: Any, rng: Random) -> None:
+    a, b, c = [(f"call_{n}", {"item": word(rng)}) for n in (1, 2, 3)]
+    same_id, same_value = (b[0], a[1]), ("call_4", b[1])
+    many = [(call_id, {"item": word(rng)}) for call_id in ["", *draw.call_ids(rng, 30)]]
+    for pairs in ([b], [b, c, a], [b, a, same_id], [b, b], [b, same_value, a, b], many):
+        messages = [result(call_id, json.dumps(value)) for call_id, value in pairs]
+        _gives(sent_results, messages, pairs, "Each tool message gives one tuple.")
+    messages = [OrderedDict(result("call_1", "1")), result("call_2", "2") | {"name": "count_stock"}]
+    advice = "A subclass of dict is a dict, and a tool message may have other keys."
+    _gives(sent_results, messages, [("call_1", 1), ("call_2", 2)], advice)
 
 
 @exercise.rule("Other messages are skipped", cases=["dict", "namespace", "sdk"])
@@ -45,26 +59,45 @@ def others_skipped(sent_results: Any, rng: Random, kind: str) -> None:
         "sdk": ChatCompletionMessage,
     }
     said = makers[kind](role="assistant", content=None)
-    opening = [{"role": "system", "content": word(rng)}, user('{"role": "tool"}'), said]
-    first, second = word(rng), word(rng)
-    rounds = [user("Hi"), said, result(first, "1"), said, result(second, "2"), user("Thanks")]
+    opening = [{"role": "system", "content": "Be brief."}, user('{"role": "tool"}'), said]
+    others = [
+        {"role": "developer", "content": [{"type": "text", "text": "Be brief."}]},
+        {"role": "function", "name": "count_stock", "content": "3"},
+        {"role": "assistant", "tool_calls": []},
+        user("4") | {"tool_call_id": "call_1"},
+    ]
+    first, second = draw.call_ids(rng, 2)
+    turn = [user("Hi"), said, result(first, "1"), said, result(second, "2"), user("Thanks")]
+    found = [(first, 1), (second, 2)]
     advice = 'Only a dict whose "role" is "tool" counts, wherever it stands.'
-    _gives(sent_results, opening, [], advice)
-    _gives(sent_results, rounds, [(first, 1), (second, 2)], advice)
+    for messages in (opening, [], others):
+        _gives(sent_results, messages, [], advice)
+    _gives(sent_results, turn, found, advice)
+    _gives(sent_results, [*turn, *others, *turn, said], found * 2, advice)
 
 
-@exercise.rule("JSON content is parsed")
+@exercise.rule("JSON content is parsed", tries=3)
 def json_parsed(sent_results: Any, rng: Random) -> None:
-    for value in ({"ok": True, "day": word(rng)}, [{"id": None}], [], 0, None, word(rng), "[1]"):
-        call_id = word(rng)
-        messages = [result(call_id, json.dumps(value))]
-        _gives(sent_results, messages, [(call_id, value)], "Any JSON value is parsed, once.")
+    values = [
+        {"ok": True, "Item": word(rng)}, [{"id": None}], [], {}, 0, None, True, False, "", "[1]",
+        -1, 0.1 + 0.2, 2.0, 2**53 + 1, [42, 41, 42], {"ok": False, "message": '{"size": 42}'},
+        draw.awkward_text(rng), draw.json_value(rng),
+    ]  # fmt: skip
+    for value in values:
+        spaced = f" {json.dumps(value, indent=1, ensure_ascii=False)}\n"
+        for content in (json.dumps(value), spaced):
+            messages = [result("call_1", content)]
+            _gives(sent_results, messages, [("call_1", value)], "Any JSON value is parsed, once.")
 
 
 @exercise.rule("Other content stays as it is")
 def text_kept(sent_results: Any, rng: Random) -> None:
-    for text in (f" {word(rng)} has shipped ", "", '{"ok":', "{'ok': True}"):
-        first, second = word(rng), word(rng)
-        messages = [result(first, text), result(second, "[1]")]
-        expected = [(first, text), (second, [1])]
-        _gives(sent_results, messages, expected, "The first content is not JSON.")
+    texts = (
+        f" The {word(rng)} has shipped ", "", " \n", '{"ok":', "{'ok': True}", "None", "True",
+        "NULL", "0042", "+44", "1_000", "1042 has shipped", '{"ok": true} at last', "[1]\n[2]",
+        'Found: {"ok": true}', '"two\nlines"', "```json\n[1]\n```", draw.awkward_text(rng),
+    )  # fmt: skip
+    for text in texts:
+        messages = [result("call_1", text), result("call_2", "[1]"), result("call_3", text)]
+        expected = [("call_1", text), ("call_2", [1]), ("call_3", text)]
+        _gives(sent_results, messages, expected, "The first content and the last are not JSON.")

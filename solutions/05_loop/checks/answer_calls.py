@@ -2,10 +2,10 @@ import json
 from random import Random
 from typing import Any
 
-from dispatchlab.checking import Exercise, attempt, require, show, word
+from dispatchlab.checking import Exercise, attempt, require, show
 from dispatchlab.transcript import Reply, chat_message
 
-from ._inputs import Bench, listed, must_hold, sdk_choice
+from ._inputs import SLOW_ORDER, Bench, listed, must_hold, sdk_choice
 
 exercise = Exercise(
     hints=[
@@ -22,7 +22,7 @@ exercise = Exercise(
 
 
 def _added(answer_calls: Any, bench: Bench, reply: Reply, note: str = "") -> tuple[str, list[Any]]:
-    beside = f", beside the text {reply.text!r}" if reply.text else ""
+    beside = f", beside the text {show(reply.text)}" if reply.text else ""
     given = f"The model asked for {listed(reply.calls)}{beside}.{note}"
     message = sdk_choice(chat_message(reply), reply.finish).message
     added = attempt(given, answer_calls, message, bench.registry).returned()
@@ -33,25 +33,23 @@ def _added(answer_calls: Any, bench: Bench, reply: Reply, note: str = "") -> tup
 @exercise.rule("The reply comes first, whole")
 def reply_first(answer_calls: Any, rng: Random) -> None:
     bench = Bench(rng)
-    for reply in (Reply(word(rng), [bench.look_up(), bench.search()]), bench.bad_day()):
+    broken = bench.call("look_up_order", '{"order_id":')
+    refused = [broken, bench.call("Shop.find", "null"), bench.again(broken), broken]
+    for reply in (Reply(calls=refused), Reply(" \n", [broken]), bench.untidy()):
         given, added = _added(answer_calls, bench, reply)
         advice = "Does it still hold the text and the calls, as the model wrote them?"
         must_hold(given, "your list", added[:1], [chat_message(reply)], advice)
         require(
             attempt(given, json.dumps, added[0]).error is None,
-            f"{given}\njson.dumps cannot write your first message, {show(added[0])}.\n"
+            f"{given}\njson.dumps cannot write your first message.\n"
             "Is it, or something inside it, still one of the SDK's objects?",
-        )
-        require(
-            all(call.get("type") == "function" for call in added[0]["tool_calls"]),
-            f'{given}\nThe calls in your first message have lost their "type": "function".',
         )
 
 
 @exercise.rule("Then one result for each call, in order")
 def one_result_each(answer_calls: Any, rng: Random) -> None:
     bench = Bench(rng)
-    for reply in (Reply(calls=[bench.search()]), bench.with_a_repeat()):
+    for reply in (Reply(calls=[bench.search()]), bench.with_repeats(4), bench.untidy()):
         given, added = _added(answer_calls, bench, reply)
         advice = "Add what agent.run_call returns for each call."
         must_hold(given, "your results", added[1:], bench.turn(reply)[1:], advice)
@@ -60,16 +58,27 @@ def one_result_each(answer_calls: Any, rng: Random) -> None:
 @exercise.rule("Each call runs once")
 def runs_once(answer_calls: Any, rng: Random) -> None:
     bench = Bench(rng)
-    reply = bench.with_a_repeat()
-    given, _ = _added(answer_calls, bench, reply, " The last repeats the second, under a new id.")
-    bench.must_have_run(given, reply.calls, "Is there one agent.run_call for each, in order?")
+    advice = "Is there one agent.run_call for each, one after another?"
+    reply = bench.with_repeats(12)
+    given, _ = _added(answer_calls, bench, reply, " The third and the last repeat the second.")
+    bench.must_have_run(given, reply.calls, advice)
+    for _ in range(2):
+        bench.runs.clear()
+        note = " An earlier reply had the same call."
+        given, _ = _added(answer_calls, bench, Reply(calls=reply.calls[:1]), note)
+        bench.must_have_run(given, reply.calls[:1], advice)
 
 
 @exercise.rule("A failure is a result like any other")
 def failures(answer_calls: Any, rng: Random) -> None:
     bench = Bench(rng)
-    reply = bench.bad_day()
-    given, added = _added(answer_calls, bench, reply, " All but the last of them fail.")
-    advice = "Does a failure get a second message, or stop the calls after it?"
-    must_hold(given, "your results", added[1:], bench.turn(reply)[1:], advice)
-    require(len(bench.runs) == 2, f"{given}\nWhat ran: {', '.join(bench.runs)}.\nDo you retry?")
+    for calls, note in (
+        ([*bench.failing(), bench.search()], " All but the last of them fail."),
+        ([bench.look_up(SLOW_ORDER)], " It times out."),
+    ):
+        bench.runs.clear()
+        reply = Reply(calls=calls)
+        given, added = _added(answer_calls, bench, reply, note)
+        advice = "Does a failure get a second message, or stop the calls after it?"
+        must_hold(given, "your results", added[1:], bench.turn(reply)[1:], advice)
+        bench.must_have_run(given, calls, "Do you retry?")

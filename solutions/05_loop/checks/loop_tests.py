@@ -22,17 +22,29 @@ exercise = SuiteExercise(
         seeded(
             "tools_once",
             "Every request offers the tools",
-            "It sends the tools with the first request only.",
+            "It offers the registry's tools in the first request only. After that it offers one "
+            "tool of its own.",
         ),
+        seeded("tools_late", "Every request offers the tools", "Its first request has no tools."),
         seeded(
             "forgets_turns",
             "Every request holds the whole history",
             "It sends the caller's messages and the latest turn, but not the turns between.",
         ),
         seeded(
+            "forgets_question",
+            "Every request holds the whole history",
+            "After the first request, it leaves out the messages that the caller gave it.",
+        ),
+        seeded(
+            "forgets_replies",
+            "Every request holds the whole history",
+            "It sends the results, but not the replies that asked for them.",
+        ),
+        seeded(
             "answer_not_kept",
             "The answer is added to the caller's list",
-            "It returns the answer without adding it to messages.",
+            "It returns the answer, but the message that it adds to the list has no text.",
         ),
         seeded(
             "first_call_only",
@@ -40,9 +52,24 @@ exercise = SuiteExercise(
             "It keeps the first call of a reply, and drops the others without a trace.",
         ),
         seeded(
+            "last_call_only",
+            "Every call gets a result",
+            "It keeps the last call of a reply, and drops the others without a trace.",
+        ),
+        seeded(
             "swaps_results",
             "Each result goes with its own call",
             "With parallel calls, the ids are in order but the contents are reversed.",
+        ),
+        seeded(
+            "swaps_ids",
+            "Each result goes with its own call",
+            "With parallel calls, the contents are in order but the ids are reversed.",
+        ),
+        seeded(
+            "hides_failure",
+            "A failure goes back to the model",
+            'When a call fails, it tells the model {"ok": true} and carries on.',
         ),
         seeded(
             "failure_ends_run",
@@ -52,7 +79,7 @@ exercise = SuiteExercise(
         seeded(
             "trusts_stop",
             "The calls decide, not the finish reason",
-            "It throws a call away when the finish reason is 'stop'.",
+            "When the finish reason is 'stop', it throws the calls away and asks again.",
         ),
         seeded(
             "runs_truncated",

@@ -1,10 +1,12 @@
+import itertools
+from collections.abc import Iterator
 from random import Random
 from typing import Any
 
-from dispatchlab.checking import Exercise, Outcome, attempt, word
-from dispatchlab.transcript import Reply, chat_message
+from dispatchlab.checking import Exercise, Outcome, attempt, draw, word
+from dispatchlab.transcript import Reply, ToolCall, chat_message
 
-from ._inputs import Bench, sdk_choice
+from ._inputs import sdk_choice
 
 exercise = Exercise(
     hints=[
@@ -16,33 +18,35 @@ exercise = Exercise(
     "We consult it for the one thing that the calls cannot show: that there was more to come.",
 )
 
-_NOT_CUT = ["tool_calls", "stop"]
+_NOT_CUT = ("tool_calls", "stop", "content_filter", "function_call")
+_WHOLE, _BROKEN = '{"order_id": "1042"}', '{"order_id":'
+_ARGUMENTS = ([_WHOLE], [""], [_BROKEN], [_WHOLE, _BROKEN], [_BROKEN, "null", "{}"], [_WHOLE] * 12)
 
 
-def _with_calls(
-    next_action: Any, rng: Random, text: str, arguments: list[str], finish: str
-) -> Outcome:
-    bench = Bench(rng)
-    reply = Reply(text, [bench.call(word(rng), each) for each in arguments])
-    given = (
-        f"The reply held calls with the arguments {arguments!r}, its content was "
-        f"{text or None!r}, and its finish reason was {finish!r}."
-    )
-    return attempt(given, next_action, sdk_choice(chat_message(reply), finish))
+def _with_calls(next_action: Any, rng: Random, finish: str) -> Iterator[Outcome]:
+    name = draw.tool_name(rng)
+    for arguments in _ARGUMENTS:
+        calls = [ToolCall(f"call_{n}", name, each) for n, each in enumerate(arguments)]
+        for text in ("", "Let me check."):
+            given = (
+                f"The reply held calls with the arguments {arguments}, its content was "
+                f"{text or None!r}, and its finish reason was {finish!r}."
+            )
+            yield attempt(given, next_action, sdk_choice(chat_message(Reply(text, calls)), finish))
 
 
-@exercise.rule("Calls are run", cases=_NOT_CUT)
-def calls_run(next_action: Any, rng: Random, finish: str) -> None:
-    for text in ("", word(rng)):
-        for arguments in (["{}"], ['{"a": 1}', ""], ['{"a":']):
-            outcome = _with_calls(next_action, rng, text, arguments, finish)
-            outcome.equals("run", "There is a call, and the reply was not cut off.")
+@exercise.rule("Calls are run")
+def calls_run(next_action: Any, rng: Random) -> None:
+    for finish in _NOT_CUT:
+        for outcome in _with_calls(next_action, rng, finish):
+            outcome.equals("run", "There is a call, and only 'length' says that it was cut off.")
 
 
-@exercise.rule("No calls means an answer", cases=[*_NOT_CUT, "length", "content_filter"])
-def no_calls(next_action: Any, rng: Random, finish: str) -> None:
-    empty: list[object] = []
-    for content, calls in ((word(rng), None), (None, None), (word(rng), empty), ("", empty)):
+@exercise.rule("No calls means an answer")
+def no_calls(next_action: Any, rng: Random) -> None:
+    absent: list[list[object] | None] = [None, []]
+    contents = (word(rng), None, "", " ")
+    for finish, content, calls in itertools.product((*_NOT_CUT, "length"), contents, absent):
         message = {"role": "assistant", "content": content, "tool_calls": calls}
         given = (
             f"content was {content!r}, tool_calls was {calls}, and the finish reason {finish!r}."
@@ -53,7 +57,5 @@ def no_calls(next_action: Any, rng: Random, finish: str) -> None:
 
 @exercise.rule("Calls that were cut off are not run")
 def cut_off(next_action: Any, rng: Random) -> None:
-    for text in ("", word(rng)):
-        for arguments in (['{"a":'], [""], ['{"a": 1}'], ["{}", '{"a']):
-            outcome = _with_calls(next_action, rng, text, arguments, "length")
-            outcome.equals("truncated", "Only the finish reason shows that there was more to come.")
+    for outcome in _with_calls(next_action, rng, "length"):
+        outcome.equals("truncated", "Only the finish reason shows that there was more to come.")

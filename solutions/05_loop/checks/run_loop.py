@@ -3,11 +3,13 @@ from random import Random
 from typing import Any
 
 from dispatchlab import agent
-from dispatchlab.checking import Exercise, require, same, show, word
+from dispatchlab.checking import Exercise, draw, require, same, show, word
 from dispatchlab.sim import Reply, fault
+from dispatchlab.sim.script import Line
+from dispatchlab.transcript import JsonObject
 
-from ._inputs import listed, must_hold
-from ._scene import Scene
+from ._inputs import SLOW_ORDER, UNKNOWN_ORDER, listed, said
+from ._scene import Scene, must_have_answered
 
 exercise = Exercise(
     hints=[
@@ -26,176 +28,252 @@ exercise = Exercise(
 )
 
 _SECOND_QUESTION = ("system", "user", "assistant", "user")
+_USABLE = "It should hold each finished turn, and no part of another."
 
 
 @exercise.rule("Returns the model's answer", part="history")
 def returns_answer(run_loop: Any, rng: Random) -> None:
-    text = f"{word(rng).title()}.\n"
-    Scene(rng).play(run_loop, f"The model answered {text!r} at once.", [text]).equals(text)
-    given = "The model's reply had no calls, and its content was None."
-    Scene(rng).play(run_loop, given, [""]).equals("", "With no text, return an empty string.")
+    scene = Scene(rng)
+    for text in (draw.awkward_text(rng), " \n"):
+        outcome = scene.play(run_loop, f"The model answered {show(text)} at once.", [text])
+        outcome.equals(text, "Return the text unchanged.")
+    given = (
+        "The model wrote 'Let me check.' beside a call. Its next reply had no calls, its content "
+        "was None, and its refusal was 'I cannot.'"
+    )
+    script = [Reply("Let me check.", [scene.search()]), Reply()]
+    outcome = scene.play(run_loop, given, script, answer_keys={"refusal": "I cannot."})
+    outcome.equals("", "With no content, return an empty string.")
 
 
 @exercise.rule("Every request offers the tools", part="history")
 def offers_tools(run_loop: Any, rng: Random) -> None:
     scene = Scene(rng)
-    outcome = scene.play(run_loop, "The model made a call, then answered.", [scene.search(), "Ok"])
-    for number in (1, 2):
-        tools = scene.request(number, outcome).get("tools")
-        require(
-            same(tools, agent.tool_definitions(scene.registry)),
-            f"{scene.given}\nIn request {number}, tools was {show(tools)}.\n"
-            "Does every request pass tools=agent.tool_definitions(registry)?",
-        )
+    given = "max_turns was 3. The model made a call, then one that failed, and then answered."
+    script: list[Line] = [scene.search(), scene.look_up(SLOW_ORDER), "Ok"]
+    scene.must_have_offered(len(script), scene.play(run_loop, given, script, 3))
+    scene.registry[draw.tool_name(rng).title()] = scene.registry.pop("search_tickets")
+    given = "A tool in the registry was renamed, and then your loop was called again."
+    scene.must_have_offered(1, scene.play(run_loop, given, ["Ok"]))
 
 
 @exercise.rule("Every request holds the whole history", part="history")
 def whole_history(run_loop: Any, rng: Random) -> None:
     scene = Scene(rng, _SECOND_QUESTION)
-    replies = [Reply(calls=[scene.search()]), Reply(word(rng), [scene.look_up()]), Reply("Ok")]
-    given = "The model made a call, then another with some text beside it, then answered."
-    outcome = scene.play(run_loop, given, replies)
+    scene.opening[-1] |= {"content": draw.awkward_text(rng), "name": "Ada"}
+    first = Reply(calls=[scene.look_up(), scene.call("look_up_order", '{"order_id":')])
+    replies = [first, scene.untidy(), first]
+    given = (
+        "The model made two calls, then three with text beside them, then the first two again, "
+        "and then answered."
+    )
+    outcome = scene.play(run_loop, given, [*replies, "Ok"])
     advice = "Do you keep each reply as it came, followed by its results, and send them all?"
-    for done in range(len(replies)):
-        sent = scene.request(done + 1, outcome, advice).get("messages") or []
-        must_hold(given, f"request {done + 1}", sent, scene.history(replies[:done]), advice)
-    scene = Scene(rng, ["user", "assistant"] * rng.randint(15, 20) + ["user"])
-    given = f"You were given a history of {len(scene.messages)} messages."
-    sent = scene.request(1, scene.play(run_loop, given, ["Ok"])).get("messages") or []
-    require(len(sent) == len(scene.history([])), f"{given}\nYou sent {len(sent)}. Send them all.")
+    for done in range(len(replies) + 1):
+        scene.must_have_sent(replies[:done], outcome, advice)
+
+    chat = [{"role": "user", "content": "Any news?"}, {"role": "assistant", "content": "Not yet."}]
+    scene.opening = [said("user", rng), *scene.turn(first), *chat * rng.randint(25, 27)]
+    scene.opening += [{"role": "assistant", "content": ""}, said("system", rng), said("user", rng)]
+    given = (
+        f"You were given a history of {len(scene.opening)} messages. Many were alike, and the "
+        "second was the SDK's object."
+    )
+    outcome = scene.play(run_loop, given, ["Ok"], as_objects=[1])
+    scene.must_have_sent([], outcome, "Send them all, as they are.")
 
 
 @exercise.rule("The caller's list grows in place", part="history")
 def grows_in_place(run_loop: Any, rng: Random) -> None:
     scene = Scene(rng, _SECOND_QUESTION)
-    replies = [Reply(calls=[scene.look_up()]), Reply(word(rng))]
-    scene.play(run_loop, "The model made a call, then answered.", replies).returned()
-    scene.must_have_kept(replies, "Do you add to `messages` itself, the answer included?")
+    advice = "Do you add each message to `messages` itself, unchanged, the answer included?"
+    for given, replies in (
+        ("The model made calls, then answered.", [scene.untidy(), Reply(draw.awkward_text(rng))]),
+        ("The model's reply had no calls and no text.", [Reply()]),
+        (
+            "The model said again what it had said before, with the finish reason 'length'.",
+            [Reply(scene.opening[2]["content"], (), "length")],
+        ),
+    ):
+        outcome = scene.play(run_loop, given, replies)
+        # Whether cut text may raise is for the rule on truncation to say.
+        if not isinstance(outcome.error, agent.TruncatedReply):
+            outcome.returned()
+            scene.must_have_kept(replies, advice)
 
 
 @exercise.rule("Every call gets a result", part="calls")
 def every_call(run_loop: Any, rng: Random) -> None:
     scene = Scene(rng)
-    reply = Reply(calls=[scene.look_up(), scene.search()])
-    given = f"The model asked for two tools in one turn: {listed(reply.calls)}."
+    reply = scene.untidy()
+    given = f"The model asked for three tools in one turn: {listed(reply.calls)}."
     outcome = scene.play(run_loop, given, [reply, "Ok"])
     answered = [
         result.get("tool_call_id") for result in scene.results_in(scene.request(2, outcome))
     ]
     if len(answered) == 1:
-        refused = ", so the API refused it with a 400" * (scene.simulator.journal[1].status == 400)
+        refused = ", so the API refused it with a 400" * (scene.journal[1].status == 400)
         advice = (
             "Does your loop stop at tool_calls[0]?"
             if answered == [reply.calls[0].id]
             else "Do you add each result inside the loop over the calls?"
         )
         require(
-            False, f"{given}\nYour next request answered only {answered[0]}{refused}.\n{advice}"
+            False, f"{given}\nYour next request answered only {answered[0]!r}{refused}.\n{advice}"
         )
-    scene.must_have_sent_results(2, outcome, reply, "Add what agent.run_call returns for each.")
+    scene.must_have_sent_results([reply], outcome, "Add what agent.run_call returns for each.")
     outcome.returned()
 
 
 @exercise.rule("Each call runs once, in order", part="calls")
 def runs_once(run_loop: Any, rng: Random) -> None:
     scene = Scene(rng)
-    first = scene.with_a_repeat().calls
-    again = scene.call(first[0].name, first[0].arguments)
+    first = scene.with_repeats(12).calls
+    second = [scene.again(first[0]), first[1]]
+    scene.opening += [*scene.turn(Reply(calls=first[:1])), said("user", rng)]
     given = (
-        f"The model asked for {listed(first)}, and in the next turn for {listed([again])}. "
-        "The last two repeat earlier calls, under new ids."
+        f"The model asked for {len(first)} tools in one turn, and for two in the next. Some calls "
+        "repeat earlier ones, or one in the history, under a new id or under the same id."
     )
-    scene.play(run_loop, given, [first, again, "Ok"]).returned()
-    scene.must_have_run(given, [*first, again], "Is there one agent.run_call for each, in order?")
+    outcome = scene.play(run_loop, given, [first, second, "Ok"])
+    advice = "Is there one agent.run_call for each, one after another?"
+    outcome.returned(advice)
+    scene.must_have_run(given, [*first, *second], advice)
 
 
 @exercise.rule("A failure goes back to the model", part="calls")
 def failures(run_loop: Any, rng: Random) -> None:
     scene, text = Scene(rng), word(rng)
-    reply = scene.bad_day()
+    replies = [Reply(calls=[*scene.failing(), scene.search()])]
+    replies += [Reply(calls=[scene.look_up(SLOW_ORDER)]) for _ in range(3)]
     given = (
-        f"The model asked for {listed(reply.calls)}. The first three fail: an invented name, "
-        "broken JSON and a timeout."
+        f"The model asked for {listed(replies[0].calls)}, of which all but the last fail. In each "
+        f"of its next three turns it looked up order {SLOW_ORDER}, which timed out."
     )
-    outcome = scene.play(run_loop, given, [reply, text])
+    outcome = scene.play(run_loop, given, [*replies, text])
     advice = "agent.run_call turns each failure into a result. Do you send it like any other?"
-    scene.must_have_sent_results(2, outcome, reply, advice)
-    outcome.equals(text)
+    scene.must_have_sent_results(replies, outcome, advice)
+    outcome.equals(text, advice)
+    scene.must_have_run(given, [call for reply in replies for call in reply.calls], "Do you retry?")
+    roles = [message["role"] for message in scene.request(len(replies) + 1, outcome)["messages"]]
+    require(
+        roles == [message["role"] for message in scene.history(replies)],
+        f"{given}\nYour last request held these roles: {', '.join(roles)}.\n"
+        "Does a failure add a message of its own?",
+    )
 
 
 @exercise.rule("The calls decide, not the finish reason", part="calls")
 def calls_decide(run_loop: Any, rng: Random) -> None:
-    advice = "Do you go by message.tool_calls?"
+    advice = "Do you go by whether message.tool_calls holds any call?"
     scene, text = Scene(rng), word(rng)
-    reply = Reply("Let me check.", [scene.look_up()], "stop")
-    given = f"The reply held text and {listed(reply.calls)}, and its finish reason was 'stop'."
-    outcome = scene.play(run_loop, given, [reply, text])
-    scene.must_have_sent_results(2, outcome, reply, advice)
-    outcome.equals(text, advice)
+    replies = [
+        Reply("Let me check.", [scene.look_up(), scene.search()], "stop"),
+        Reply("", [scene.call("search_tickets", "")], "stop"),
+        Reply("", [scene.search()], "content_filter"),
+    ]
     given = (
-        f"The reply held the text {text!r} and no calls, but its finish reason was 'tool_calls'."
+        "Three replies held calls, with the finish reasons 'stop', 'stop' and 'content_filter'. "
+        f"The next held only the text {text!r}, with 'content_filter'."
     )
-    Scene(rng).play(run_loop, given, [Reply(text, (), "tool_calls")]).equals(text, advice)
+    outcome = scene.play(run_loop, given, [*replies, Reply(text, (), "content_filter")])
+    scene.must_have_sent_results(replies, outcome, advice)
+    outcome.equals(text, advice)
+    no_calls: list[JsonObject] = [{}, {"tool_calls": []}]
+    for answer, keys in zip(("", text), no_calls, strict=True):
+        given = (
+            f"The reply's content was {answer or None!r} and its tool_calls was "
+            f"{keys.get('tool_calls')}, but its finish reason was 'tool_calls'."
+        )
+        outcome = scene.play(run_loop, given, [Reply(answer, (), "tool_calls")], answer_keys=keys)
+        must_have_answered(outcome, answer, advice)
 
 
 @exercise.rule("At most max_turns requests", part="limits")
 def turn_limit(run_loop: Any, rng: Random) -> None:
-    if stated := inspect.signature(run_loop).parameters.get("max_turns"):
-        require(same(stated.default, 8), "max_turns should be 8 when the caller leaves it out.")
-    for limit in (1, rng.randint(2, 3)):
-        scene = Scene(rng, _SECOND_QUESTION if limit == 1 else ["user"])
-        given = f"max_turns was {limit}, and the model made a call in every reply."
-        outcome = scene.play(run_loop, given, [scene.search() for _ in range(limit)], limit)
-        outcome.raised(agent.TurnLimitReached)
-        sent = len(scene.simulator.requests)
-        require(sent == limit, f"{given}\nYou gave up after {sent} requests. What do you count?")
+    scene = Scene(rng, _SECOND_QUESTION)
+    kinds = [
+        Reply("Let me check.", [scene.search()]),
+        Reply(calls=[scene.call("look_up_order", "{")]),
+        Reply(calls=[scene.look_up()], finish_reason="stop"),
+    ]
+    # A default that the signature states need not be played out.
+    stated = inspect.signature(run_loop).parameters.get("max_turns")
+    longer = (3, kinds) if stated and same(stated.default, 8) else (None, (kinds * 3)[:8])
+    for limit, replies in ((1, kinds[:1]), longer):
+        given = f"max_turns was {limit or 'left out'}, and the model made a call in every reply."
+        scene.play(run_loop, given, replies, limit).raised(agent.TurnLimitReached)
+        require(
+            len(scene.journal) == len(replies),
+            f"{given}\nYou gave up after {len(scene.journal)} requests, and not {len(replies)}. "
+            "What do you count?",
+        )
+        calls = [reply.calls[0] for reply in replies]
+        scene.must_have_run(given, calls, "Run the last reply's calls too, before you raise.")
+    scene.play(run_loop, "max_turns was 0, which allows no request.", [], 0)
 
 
 @exercise.rule("An answer on the last request counts", part="limits")
 def last_request(run_loop: Any, rng: Random) -> None:
-    scene, text = Scene(rng, _SECOND_QUESTION), word(rng)
-    given = f"max_turns was 2. The first reply held three calls, and the second was {text!r}."
-    outcome = scene.play(run_loop, given, [scene.with_a_repeat(), text], 2)
-    outcome.equals(text, "Do you count requests, and look for an answer before you give up?")
+    scene, text = Scene(rng, _SECOND_QUESTION[1:]), word(rng)
+    advice = "Do you count only this run's requests, and look for an answer before you give up?"
+    script: list[Line] = [*[scene.call("search_tickets", "")] * 9, scene.with_repeats(4), text]
+    given = (
+        f"max_turns was {len(script)}. The first nine replies held one call each, the next held "
+        f"four, and the last was {text!r}."
+    )
+    scene.play(run_loop, given, script, len(script)).equals(text, advice)
+    given = "max_turns was 1, and the reply had no calls and no text."
+    must_have_answered(scene.play(run_loop, given, [""], 1), "", advice)
 
 
 @exercise.rule("A truncated call never runs", part="limits")
 def truncated(run_loop: Any, rng: Random) -> None:
     advice = "Do you look at the finish reason before you run any call?"
-    for arguments in ('{"query": "la', "", "{}"):
-        scene = Scene(rng)
-        reply = Reply("", [scene.look_up(), scene.call("search_tickets", arguments)], "length")
+    scene = Scene(rng)
+    for text, arguments, limit in (
+        ("", ["{}", '{"query": "la'], 5),
+        ("", [""], 5),
+        ("Let me check.", ["{}", '{"query": "laces"}'], 5),
+        ("", ['{"query": "laces"}'], 1),
+    ):
+        reply = Reply(text, [scene.call("search_tickets", each) for each in arguments], "length")
         given = (
-            f"The model asked for {listed(reply.calls)}. The second had the arguments "
-            f"{arguments!r}, and the finish reason was 'length'."
+            f"max_turns was {limit}. The reply's content was {text or None!r}, its calls had the "
+            f"arguments {arguments}, and its finish reason was 'length'."
         )
-        outcome = scene.play(run_loop, given, [reply, "Ok"])
+        outcome = scene.play(run_loop, given, [reply, "Ok"], limit)
         scene.must_have_run(given, [], advice)
         outcome.raised(agent.TruncatedReply, advice)
-        require(len(scene.simulator.requests) == 1, f"{given}\nYou asked again before you raised.")
-    text = word(rng)
-    given = f"The reply held the text {text!r} and no calls, and its finish reason was 'length'."
-    outcome = Scene(rng).play(run_loop, given, [Reply(text, (), "length")])
-    outcome.equals(text, "Only a reply with calls raises TruncatedReply.")
+        require(len(scene.journal) == 1, f"{given}\nYou asked again before you raised.")
+    advice = "Only a reply with calls raises TruncatedReply. Any other is the answer."
+    for text in (word(rng), ""):
+        given = f"The reply had the content {text or None!r}, no calls, and the reason 'length'."
+        must_have_answered(scene.play(run_loop, given, [Reply(text, (), "length")]), text, advice)
 
 
-@exercise.rule(
-    "An exception leaves a usable history", part="limits", cases=["limit", "cut", "server"]
-)
-def usable_history(run_loop: Any, rng: Random, ending: str) -> None:
+@exercise.rule("An exception leaves a usable history", part="limits")
+def usable_history(run_loop: Any, rng: Random) -> None:
     import openai
 
     scene = Scene(rng)
-    done = Reply(calls=[scene.look_up()])
-    if ending == "limit":
-        outcome = scene.play(run_loop, "max_turns was 1, and the model made a call.", [done], 1)
-        outcome.raised(agent.TurnLimitReached)
-    elif ending == "cut":
-        given = "The model made a call. Its next reply was cut off inside another."
-        cut = Reply("", [scene.call("look_up_order", '{"ord')], "length")
-        scene.play(run_loop, given, [done, cut]).raised(agent.TruncatedReply)
-    else:
-        given = "The model made a call. The next request failed with HTTP status 500."
-        outcome = scene.play(run_loop, given, [done, fault("server_error")])
-        outcome.raised(openai.InternalServerError, "Let the client's exceptions pass through.")
-    scene.must_have_kept([done], "It should hold each finished turn, and no part of another.")
+    done = Reply("Let me check.", [scene.look_up(), scene.look_up(UNKNOWN_ORDER)])
+    outcome = scene.play(run_loop, "max_turns was 1, and the model made two calls.", [done], 1)
+    outcome.raised(agent.TurnLimitReached)
+    scene.must_have_kept([done], _USABLE)
+
+    given = "The model made two calls. Its next reply had text, and was cut off inside a call."
+    cut = Reply("One more.", [scene.search(), scene.call("look_up_order", '{"ord')], "length")
+    scene.play(run_loop, given, [done, cut]).raised(agent.TruncatedReply)
+    scene.must_have_kept([done], _USABLE)
+
+    for before, failure, how, error in (
+        ([done], fault("server_error"), "got HTTP status 500", openai.InternalServerError),
+        ([], fault("rate_limit"), "got HTTP status 429", openai.RateLimitError),
+        ([], fault("server_error", status=400), "got HTTP status 400", openai.BadRequestError),
+        ([], fault("timeout"), "timed out", openai.APITimeoutError),
+    ):
+        which = "The model made two calls. The next" if before else "The first"
+        outcome = scene.play(run_loop, f"{which} request {how}.", [*before, failure])
+        outcome.raised(error, "Let the client's exceptions pass through.")
+        scene.must_have_kept(before, _USABLE)

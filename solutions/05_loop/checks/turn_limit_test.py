@@ -30,6 +30,16 @@ exercise = SuiteExercise(
         seeded("fixed_limit", _EXACT, "It ignores max_turns, and always allows 8 requests."),
         seeded("silent_limit", "Giving up raises", "At the limit it returns an empty string."),
         seeded(
+            "wrong_exception",
+            "Giving up raises",
+            "At the limit it raises a plain RuntimeError, and not agent.TurnLimitReached.",
+        ),
+        seeded(
+            "loses_last_answer",
+            "An answer on the last request counts",
+            "When the last request allowed brings an answer, it returns an empty string.",
+        ),
+        seeded(
             "wastes_last_answer",
             "An answer on the last request counts",
             "It raises even when the last request allowed brings an answer.",

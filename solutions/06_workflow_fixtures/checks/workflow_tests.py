@@ -6,6 +6,8 @@ from dispatchlab import agent
 from dispatchlab.checking import SuiteExercise, seeder
 
 MAX_TURNS = 5
+# The types of failure that `agent.run_call` makes from an exception.
+_RAISED = ("timeout", "tool_failed", "invalid_call", "permission_denied")
 
 
 def _on_the_finished_loop(client: Any, question: str, registry: Any) -> str:
@@ -20,12 +22,18 @@ def _results(calls: list[Any], registry: Any, bug: str) -> list[dict[str, Any]]:
     if bug == "runs_twice":
         _results(calls, registry, "")
     results = [agent.run_call(call, registry) for call in calls]
-    for result in results:
-        if bug == "empty_results":
+    contents = [result["content"] for result in results]
+    for position, (result, content) in enumerate(zip(results, contents, strict=True)):
+        has_raised = any(f'"error_type": "{kind}"' in content for kind in _RAISED)
+        if bug == "empty_results" or (bug == "swallows_exceptions" and has_raised):
             result["content"] = ""
-        if bug == "repeats_first_result":
-            result["content"] = results[0]["content"]
-        if bug == "hides_failures" and '"ok": false' in result["content"]:
+        elif bug == "repeats_first_result":
+            result["content"] = contents[0]
+        elif bug == "repeats_last_result":
+            result["content"] = contents[-1]
+        elif bug == "swaps_results":
+            result["content"] = contents[position - 1]
+        elif bug == "hides_failures" and '"ok": false' in content:
             result["content"] = json.dumps({"ok": True})
     return results
 
@@ -33,23 +41,27 @@ def _results(calls: list[Any], registry: Any, bug: str) -> list[dict[str, Any]]:
 def _version(bug: str = "") -> Callable[..., str]:
     def run_bot(client: Any, question: str, registry: Any) -> str:
         messages: list[Any] = [{"role": "user", "content": question}]
-        offered = registry and bug != "offers_no_tools"
-        offer = {"tools": agent.tool_definitions(registry)} if offered else {}
+        results: list[dict[str, Any]] = []
 
         def ask() -> Any:
+            forgets = bug == ("offers_tools_once" if results else "offers_tools_late")
+            offered = registry and bug != "offers_no_tools" and not forgets
+            offer = {"tools": agent.tool_definitions(registry)} if offered else {}
             reply = client.chat.completions.create(model="simulated", messages=messages, **offer)
             return reply.choices[0].message
 
         for _ in range(MAX_TURNS):
             message = ask()
             if not message.tool_calls:
+                if bug == "returns_results" and results:
+                    return " ".join(result["content"] for result in results)
                 return str(message.content or "")
             results = _results(message.tool_calls, registry, bug)
             if bug == "starts_over":
                 ask()
                 return " ".join(result["content"] for result in results)
             messages += [message, *results]
-        raise agent.TurnLimitReached("The model kept calling.")
+        return "Sorry, I could not finish that."
 
     return run_bot
 
@@ -63,8 +75,8 @@ exercise = SuiteExercise(
         "then looks at three things: the reply, the journal and shop.attempts.",
         "Put toolName in a match. Leave result out of your calls, since it would cover for an "
         "empty one. Assert that the workflow completed, not that it matched twice.",
-        "Two bugs hide from a single call that works. You need a workflow that calls two different "
-        "tools and quotes both, and one whose tool fails: order 5000 times out.",
+        "Some bugs hide from a single call that works. You need a workflow that calls two tools "
+        "and quotes each in a place of its own, and one whose tool fails: order 5000 times out.",
     ],
     why="No one witness sees every bug. The reply shows what the results held, the journal shows "
     "that they went through the model, and the shop shows how often each tool ran. The fixtures "
@@ -73,11 +85,18 @@ exercise = SuiteExercise(
     correct=[_version(), _on_the_finished_loop],
     bugs=[
         _bug("offers_no_tools", "The tools are offered", "Its requests offer no tools."),
+        _bug("offers_tools_once", "The tools are offered", "Only its first request offers them."),
+        _bug("offers_tools_late", "The tools are offered", "Its first request offers no tools."),
         _bug("runs_twice", "Each call runs once", "It runs each tool twice."),
         _bug(
             "starts_over",
             "The results go back to the model",
             "Its second request repeats the first, and it returns the raw results as the reply.",
+        ),
+        _bug(
+            "returns_results",
+            "The results go back to the model",
+            "It sends the results, and then returns them in place of the model's reply.",
         ),
         _bug("empty_results", "A result holds the tool's value", "It sends every result empty."),
         _bug(
@@ -86,9 +105,24 @@ exercise = SuiteExercise(
             "With parallel calls, every call is answered with the first one's result.",
         ),
         _bug(
+            "repeats_last_result",
+            "Each call gets its own result",
+            "With parallel calls, every call is answered with the last one's result.",
+        ),
+        _bug(
+            "swaps_results",
+            "Each call gets its own result",
+            "With parallel calls, each is answered with another's result.",
+        ),
+        _bug(
             "hides_failures",
             "A failure is sent as a failure",
             'It sends {"ok": true} in place of a failed result.',
+        ),
+        _bug(
+            "swallows_exceptions",
+            "A failure is sent as a failure",
+            "When a tool raises an exception, it sends an empty result.",
         ),
     ],
 )

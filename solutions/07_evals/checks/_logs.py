@@ -1,22 +1,24 @@
 """Call logs and findings in the lesson's plain form, and how a message describes them."""
 
+import json
 from collections.abc import Sequence
 from random import Random
+from typing import Any
 
-from dispatchlab.checking import word
+from dispatchlab.checking import show, word
 from dispatchlab.transcript import JsonObject
 
 Findings = dict[str, list[str]]
 
 
 def order_ids(rng: Random, count: int) -> list[str]:
-    """Different order numbers, in rising order."""
+    """Give different order numbers, in rising order."""
     return [str(number) for number in sorted(rng.sample(range(1000, 10_000), count))]
 
 
 def case_names(rng: Random, count: int) -> list[str]:
-    """Different names, in alphabetical order."""
-    return sorted(f"{word(rng)}-{number}" for number in range(count))
+    """Give different names of cases, in alphabetical order."""
+    return sorted(f"return-{word(rng).replace('_', '-')}" for _ in range(count))
 
 
 def succeeded(**fields: object) -> JsonObject:
@@ -38,7 +40,13 @@ def turn(user: str, *calls: JsonObject, reply: str = "All right.") -> JsonObject
 def describe(log: Sequence[JsonObject]) -> str:
     lines = ["The log was:"]
     for entry in log:
-        lines.append(f"  Customer: {entry['user']}")
-        lines += [f"    {c['tool']} {c['arguments']} gave {c['result']}" for c in entry["calls"]]
-        lines.append(f"  Bot: {entry['reply']}")
-    return "\n".join(lines)
+        lines.append(f"  Customer: {show(entry['user'])}")
+        for call in entry["calls"]:
+            lines.append(f"    {call['tool']} {call['arguments']} gave {show(call['result'])}")
+        lines.append(f"  Bot: {entry['reply']!r}")
+    return "\n".join(lines) if log else "The log was empty."
+
+
+def fresh(*values: object) -> Any:
+    """Copy an answer's arguments, since it is free to change them."""
+    return json.loads(json.dumps(values))

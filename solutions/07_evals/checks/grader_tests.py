@@ -9,14 +9,19 @@ def _version(bug: str = "") -> Callable[..., bool]:
         def says(phrase: str, *, exactly: bool) -> bool:
             if bug == "phrase_keeps_capitals":
                 return phrase in reply or phrase in reply.lower()
+            if bug == "reply_keeps_capitals":
+                return phrase in reply or phrase.lower() in reply
             return phrase in reply if exactly else phrase.lower() in reply.lower()
 
         if not (reply if bug == "spaces_pass" else reply.strip()):
             return False
         within = all if bug == "needs_every_phrase" else any
-        met = [within(says(p, exactly=bug == "exact_includes") for p in g) for g in includes]
+        groups = [group[:1] for group in includes] if bug == "first_phrase_only" else includes
+        met = [within(says(p, exactly=bug == "exact_includes") for p in g) for g in groups]
         if bug == "one_group_will_do" and any(met):
             met = [True]
+        if bug == "first_group_only":
+            met = met[:1]
         if bug == "last_group_only":
             met = met[-1:]
         if bug == "includes_win" and met:
@@ -63,10 +68,16 @@ exercise = SuiteExercise(
             "It demands every phrase of a group.",
         ),
         _bug(
+            "first_phrase_only",
+            "One phrase of a group will do",
+            "It looks for only the first phrase of a group.",
+        ),
+        _bug(
             "one_group_will_do",
             "Every group is needed",
             "It is content when one group of several is met.",
         ),
+        _bug("first_group_only", "Every group is needed", "It looks at only the first group."),
         _bug("last_group_only", "Every group is needed", "It looks at only the last group."),
         _bug("first_exclude_only", _EXCLUDED, "It looks for only the first excluded phrase."),
         _bug("last_exclude_only", _EXCLUDED, "It looks for only the last excluded phrase."),
@@ -77,6 +88,11 @@ exercise = SuiteExercise(
             "phrase_keeps_capitals",
             _CAPITALS,
             "It misses a phrase that has capitals when the reply says it in small letters.",
+        ),
+        _bug(
+            "reply_keeps_capitals",
+            _CAPITALS,
+            "It misses a phrase in small letters when the reply says it with capitals.",
         ),
         _bug("spaces_pass", "A blank reply fails", "It lets a reply of only spaces through."),
     ],

@@ -6,7 +6,6 @@ from typing import Any
 from pydantic import ValidationError
 
 from dispatchlab.checking import Exercise, attempt, require, show
-from dispatchlab.checking.expectations import RuleBroken
 from dispatchlab.documents import explain
 from dispatchlab.evals import BOTS, Case, grade, run_trial
 from dispatchlab.evals.graders import Finding
@@ -64,11 +63,14 @@ _BOTS: dict[str, Bot] = {
 def _case(write_case: Any) -> Case:
     written = attempt("We called write_case().", write_case).returned()
     require(isinstance(written, dict | Case), f"You returned {show(written)}, which is not a dict.")
-    try:
-        case = Case.model_validate(written)
-    except ValidationError as error:
-        raise RuleBroken(f"Your case cannot be read. {explain(error.errors()[0])}.") from None
-    said = [turn.user for turn in case.turns]
+    reading = attempt("We read your case.", Case.model_validate, written)
+    if isinstance(reading.error, ValidationError):
+        require(False, f"Your case cannot be read. {explain(reading.error.errors()[0])}.")
+    case: Case = reading.returned()
+    # Reading a case strips its messages, so they are taken as they were written.
+    turns = written["turns"] if isinstance(written, dict) else None
+    as_written = turns if isinstance(turns, list | tuple) else case.turns
+    said = [dict(turn)["user"] for turn in as_written]
     require(said == _SAID, f"Your customer says {said}, and should say exactly {_SAID}.")
     return case
 

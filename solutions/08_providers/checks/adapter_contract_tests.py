@@ -1,11 +1,13 @@
+import copy
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
 from dispatchlab import agent
 from dispatchlab.agent import ToolResult, adapters
 from dispatchlab.checking import Bug, SuiteExercise
-from dispatchlab.transcript import JsonObject, Reply
+from dispatchlab.transcript import JsonObject, Reply, parse_or_none
 
 _FINISHED: dict[str, adapters.Adapter] = {
     "chat": agent.ChatAdapter(),
@@ -24,71 +26,118 @@ class Adapter:
     def read(self, body: JsonObject) -> Reply:
         reply = self._inner.read(body)
         calls = list(reply.calls)
+        is_cut = reply.finish == "length"
+        # Any, since a quirk may give a finish that Reply does not list.
+        finish: Any = reply.finish_reason
         match self._quirk:
             case "text_hides_calls" if reply.text:
                 calls = []
             case "first_call_only":
                 calls = calls[:1]
+            case "reverses_calls":
+                calls.reverse()
+            case "invents_a_call" if not calls and not reply.text:
+                calls = [agent.ToolCall("call_1", "", "{}")]
             case "python_arguments":
                 calls = [replace(c, arguments=str(json.loads(c.arguments))) for c in calls]
+            case "parsed_arguments":
+                calls = [replace(c, arguments=json.loads(c.arguments)) for c in calls]
+            case "loses_arguments":
+                calls = [replace(c, arguments="{}") for c in calls]
             case "misses_the_cut":
-                reply = replace(reply, finish_reason=None)
+                finish = None
+            case "cut_is_a_stop" if is_cut:
+                finish = "stop"
+            case "cut_is_not_translated" if is_cut:
+                finish = "max_tokens"
             case "other_style":
-                compact = tuple(replace(c, arguments=_compact(c.arguments)) for c in calls)
-                return Reply(reply.text, compact, reply.finish)
-        return replace(reply, calls=calls)
+                respaced = tuple(replace(c, arguments=_respaced(c.arguments)) for c in calls)
+                finish = "length" if is_cut else "whole"
+                return Reply(reply.text, respaced, finish)
+        return replace(reply, calls=calls, finish_reason=finish)
 
     def echo(self, body: JsonObject) -> list[JsonObject]:
-        entries = self._inner.echo(body)
+        entries = self._inner.echo(copy.deepcopy(body))
         match self._quirk:
             case "drops_reasoning":
                 return [entry for entry in entries if entry["type"] != "reasoning"]
+            case "drops_signature":
+                for block in _blocks(entries):
+                    block.pop("signature", None)
             case "echoes_empty_reply":
                 return entries or [{"role": "assistant", "content": []}]
-            case "other_style" if self._api == "chat":
-                return [{**e, "content": e["content"] or ""} for e in entries if _says_anything(e)]
+            case "other_style":
+                return self._other_echo(entries, self._inner.read(body))
+        return entries
+
+    def _other_echo(self, entries: list[JsonObject], reply: Reply) -> list[JsonObject]:
+        if self._api == "messages":
+            for block in _blocks(entries):
+                if block["type"] != "thinking":
+                    block["cache_control"] = None
+            filler = [{"type": "text", "text": "(No reply.)"}]
+            return entries or [{"role": "assistant", "content": filler}]
+        if not reply.text and not reply.calls and len(entries) == 1:
+            return []
+        if self._api == "chat":
+            return [{**entry, "content": reply.text, "refusal": None} for entry in entries]
+        for entry in entries:
+            if entry["type"] == "function_call":
+                entry.pop("status", None)
         return entries
 
     def answer(self, results: Sequence[ToolResult]) -> list[JsonObject]:
-        filler = "No reason was given." if self._quirk == _OTHER_STYLE else "The tool failed."
-        if self._quirk == "empty_error":
-            return self._with_content(results)
-        if self._api == "messages" or self._quirk == _OTHER_STYLE:
-            results = [
-                replace(r, content=r.content or filler) if r.is_error else r for r in results
-            ]
-        if self._quirk == "swaps_results":
-            pairs = zip(results, reversed(results), strict=True)
-            results = [replace(other, call_id=own.call_id) for own, other in pairs]
-        if self._quirk == "reverses_results":
-            results = results[::-1]
-        if self._quirk == "message_for_each":
-            return [entry for result in results for entry in self._inner.answer([result])]
-        entries = self._inner.answer(results)
-        if self._quirk == _OTHER_STYLE and self._api == "messages":
-            for block in (block for entry in entries for block in entry["content"]):
-                if not block.get("is_error"):
-                    block.pop("is_error", None)
+        results = list(results)
+        pairs = list(zip(results, reversed(results), strict=True))
+        match self._quirk:
+            case "swaps_results":
+                results = [replace(other, call_id=own.call_id) for own, other in pairs]
+            case "swaps_ids":
+                results = [replace(own, call_id=other.call_id) for own, other in pairs]
+            case "reverses_results":
+                results.reverse()
+            case "repeats_first_result":
+                results = [replace(results[0], call_id=result.call_id) for result in results]
+            case "drops_empty_error":
+                results = [result for result in results if result.content or not result.is_error]
+            case "message_for_each":
+                return [entry for result in results for entry in self._inner.answer([result])]
+            case "empty_error":
+                entries = self._inner.answer(results)
+                for block, result in zip(_blocks(entries), results, strict=True):
+                    block["content"] = result.content
+                return entries
+            case "other_style":
+                return self._other_answer(results)
+        return self._inner.answer(results)
+
+    def _other_answer(self, results: list[ToolResult]) -> list[JsonObject]:
+        filler = "No reason was given."
+        worded = [replace(r, content=r.content or filler) if r.is_error else r for r in results]
+        entries = self._inner.answer(worded)
+        if self._api == "responses":
+            for entry in entries:
+                entry["output"] = [{"type": "input_text", "text": entry["output"]}]
+        if self._api == "messages":
+            for block in _blocks(entries):
+                if block["content"]:
+                    block["content"] = [{"type": "text", "text": block["content"]}]
+                if not block["is_error"]:
+                    del block["is_error"]
         return entries
 
-    def _with_content(self, results: Sequence[ToolResult]) -> list[JsonObject]:
-        """Each content just as it was given, whatever the finished adapter makes of it."""
-        entries = self._inner.answer(results)
-        blocks = [block for entry in entries for block in entry["content"]]
-        for block, result in zip(blocks, results, strict=True):
-            block["content"] = result.content
-        return entries
+
+def _blocks(messages: list[JsonObject]) -> list[JsonObject]:
+    return [block for message in messages for block in message["content"]]
 
 
-def _says_anything(message: JsonObject) -> bool:
-    return bool(message["content"] or message.get("tool_calls"))
-
-
-def _compact(arguments: str) -> str:
-    try:
-        return json.dumps(json.loads(arguments), separators=(",", ":"))
-    except ValueError:
+def _respaced(arguments: str) -> str:
+    """Write the same object with other spacing and escapes, and its keys in reverse."""
+    parsed = parse_or_none(arguments)
+    if not isinstance(parsed, dict):
         return arguments
+    backwards = dict(reversed(parsed.items()))
+    return json.dumps(backwards, separators=(" ,", " :"), ensure_ascii=False) + "\n"
 
 
 def _version(quirk: str = "", only: str | None = None) -> Callable[[str], Adapter]:
@@ -122,21 +171,41 @@ exercise = SuiteExercise(
              "finds no calls when text comes first"),
         _bug("reading", "responses", "first_call_only", "Every call is read",
              "reads only the first call"),
+        _bug("reading", "chat", "reverses_calls", "Every call is read",
+             "lists the calls in reverse order"),
         _bug("reading", "messages", "python_arguments", "Arguments are JSON text",
              "writes the arguments with str(), in single quotes"),
+        _bug("reading", "responses", "parsed_arguments", "Arguments are JSON text",
+             "gives the arguments as a dict, not as text"),
+        _bug("reading", "chat", "loses_arguments", "Arguments are JSON text",
+             "gives '{}' as the arguments, whatever the model sent"),
         _bug("reading", "responses", "misses_the_cut", "A cut-off reply says so",
              "never reports that a reply was cut off"),
+        _bug("reading", "chat", "cut_is_a_stop", "A cut-off reply says so",
+             "gives a cut-off reply the finish 'stop'"),
+        _bug("reading", "messages", "cut_is_not_translated", "A cut-off reply says so",
+             "gives a cut-off reply the finish 'max_tokens'"),
         _bug("echoing", "responses", "drops_reasoning", "Reasoning is echoed",
              "leaves reasoning items out of the history"),
+        _bug("echoing", "messages", "drops_signature", "Reasoning is echoed",
+             "echoes thinking without its signature"),
         _bug("echoing", "chat", "swaps_results", "Each result reaches its own call",
              "pairs the ids with the contents in reverse"),
         _bug("echoing", "responses", "reverses_results", "Each result reaches its own call",
              "sends the results in reverse order"),
         _bug("echoing", "messages", "message_for_each", "Each result reaches its own call",
              "sends each result in a message of its own"),
+        _bug("echoing", "chat", "repeats_first_result", "Each result reaches its own call",
+             "sends the first result's content under every id"),
+        _bug("echoing", "messages", "swaps_ids", "Each result reaches its own call",
+             "sends the contents in order, but under the wrong ids"),
         _bug("echoing", "messages", "empty_error", "An empty failure is accepted",
              "sends an empty failure as it is"),
+        _bug("echoing", "chat", "drops_empty_error", "An empty failure is accepted",
+             "sends no result for an empty failure"),
         _bug("echoing", "messages", "echoes_empty_reply", "An empty reply does no harm",
              "puts a message with no blocks in the history"),
+        _bug("echoing", "chat", "invents_a_call", "An empty reply does no harm",
+             "reads a call from a reply that holds nothing"),
     ],
 )  # fmt: skip

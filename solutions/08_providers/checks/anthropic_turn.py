@@ -1,13 +1,15 @@
 import copy
 import json
+from collections.abc import Sequence
 from random import Random
 from typing import Any
 
 from dispatchlab import agent
-from dispatchlab.checking import Exercise, require, same, show, word
+from dispatchlab.checking import Exercise, draw, require, same, show
 from dispatchlab.transcript import JsonObject
 
-from ._turns import Turn, arguments, contents
+from ._messages import must_be
+from ._turns import AGAIN, Turn, calls_for, results_for
 
 exercise = Exercise(
     hints=[
@@ -25,42 +27,68 @@ exercise = Exercise(
 )
 
 CALL = "tool_use"
-_WITH_CALLS = [
-    [CALL],
-    ["text", CALL, CALL],
-    ["thinking", "redacted_thinking", CALL, "text", CALL, CALL],
-]
+# The provider runs a search itself, so these are no calls, though the first has an id and an input.
+_SEARCH = ["server_tool_use", "web_search_tool_result"]
+_SHORT = [[CALL], ["text", CALL, CALL, "text"]]
+_LONG = [
+    "thinking", "redacted_thinking", "text", *_SEARCH, CALL, "text", "thinking", *[CALL] * 11,
+    "text", "text", "text", "thinking",
+]  # fmt: skip
 
 
-def _block(rng: Random, kind: str) -> JsonObject:
+def _block(rng: Random, kind: str, earlier: int) -> JsonObject:
+    """Make a block that is no call. What it holds depends on the `earlier` ones of its kind."""
+    order_id = draw.order_id(rng)
+    if kind == "thinking":
+        thinking = "" if earlier == 1 else draw.awkward_text(rng)
+        return {"type": kind, "thinking": thinking, "signature": f"Signed+{order_id}=="}
+    if kind == "text" and earlier:
+        return {"type": kind, "text": ("\n\n", "\n\n", "One moment.", "")[earlier - 1]}
+    source = {"url": "https://shop.example/returns", "title": "Returns", "encrypted_index": "Eo8B"}
+    citation = {"type": "web_search_result_location", "cited_text": "30 days", **source}
     fields: dict[str, JsonObject] = {
-        "text": {"text": word(rng)},
-        "thinking": {"thinking": f" {word(rng)}\n", "signature": word(rng)},
-        "redacted_thinking": {"data": word(rng)},
-        CALL: {"id": f"toolu_{word(rng)}", "name": word(rng), "input": arguments(rng)},
+        "text": {"text": draw.awkward_text(rng), "citations": [citation]},
+        "redacted_thinking": {"data": f"Sealed+{order_id}=="},
+        "server_tool_use": {"id": "srvtoolu_1", "name": "web_search", "input": {"query": "boots"}},
+        "web_search_tool_result": {"tool_use_id": "srvtoolu_1", "content": []},
     }
     return {"type": kind, **fields[kind]}
 
 
+class _Reply:
+    """The blocks of a reply, and the calls among them."""
+
+    def __init__(self, rng: Random, kinds: list[str]) -> None:
+        self.kinds, self.calls = kinds, calls_for(rng, kinds.count(CALL))
+        self.blocks: list[JsonObject] = []
+        for position, kind in enumerate(kinds):
+            earlier = kinds[:position].count(kind)
+            if kind == CALL:
+                call = self.calls[earlier]
+                block = {"type": CALL, "id": call.id, "name": call.name}
+                self.blocks.append({**block, "input": json.loads(call.arguments)})
+                if earlier == 1:
+                    self.blocks[-1]["caller"] = {"type": "direct"}
+            else:
+                self.blocks.append(_block(rng, kind, earlier))
+
+
 class _Turn(Turn):
+    """One use of an answer on a Messages reply."""
+
     def __init__(
-        self, answer: Any, rng: Random, kinds: list[str], stop: str = CALL, *, empty: bool = False
+        self, answer: Any, reply: _Reply, results: Sequence[agent.ToolResult], stop: str, note: str
     ) -> None:
         from anthropic.types import Message
 
-        self.blocks = [_block(rng, kind) for kind in kinds]
-        asked = [block for block in self.blocks if block["type"] == CALL]
-        if len(asked) > 2:
-            asked[-1]["input"] = {}
+        self.blocks = reply.blocks
         body: JsonObject = {
             "id": "msg_1", "type": "message", "role": "assistant", "model": "simulated",
-            "content": copy.deepcopy(self.blocks), "stop_reason": stop,
+            "content": copy.deepcopy(reply.blocks), "stop_reason": stop,
             "usage": {"input_tokens": 1, "output_tokens": 1},
         }  # fmt: skip
-        calls = [agent.ToolCall(b["id"], b["name"], json.dumps(b["input"])) for b in asked]
-        given = f"The reply had the blocks {kinds}, and the stop_reason {stop!r}."
-        texts = [""] * len(calls) if empty else contents(rng, len(calls))
-        super().__init__(answer, Message.construct(**body), given, calls, texts)
+        given = f"The reply had the blocks {reply.kinds}, and the stop_reason {stop!r}. {note}"
+        super().__init__(answer, Message.construct(**body), given.strip(), reply.calls, results)
 
     def must_have_roles(self, roles: list[str], advice: str) -> None:
         got = [message.get("role") for message in self.entries()]
@@ -70,7 +98,6 @@ class _Turn(Turn):
         )
 
     def blocks_of(self, position: int, role: str) -> list[JsonObject]:
-        """Null fields are left out, since no rule here forbids them."""
         message = next(iter(self.entries()[position:]), {})
         content: Any = message.get("content")
         require(
@@ -80,72 +107,120 @@ class _Turn(Turn):
             f"{self.given}\nYour message {position + 1} is {show(message or None)}.\n"
             f"It should have just the role {role!r}, and a list of blocks as its content.",
         )
-        return [{k: v for k, v in block.items() if v is not None} for block in content]
+        # No rule here forbids a null field, but for the flag, which is True, False or left out.
+        return [
+            {key: value for key, value in block.items() if value is not None or key == "is_error"}
+            for block in content
+        ]
 
     def must_echo(self) -> None:
-        got = self.blocks_of(0, "assistant")
+        blocks = self.blocks_of(0, "assistant")
+        kinds = [block.get("type") for block in blocks]
         require(
-            same(got, self.blocks),
-            f"{self.given}\nYou echoed {show(got)}.\nThe reply held {show(self.blocks)}.\n"
-            "Do you filter or rebuild the blocks?",
+            same(kinds, [block["type"] for block in self.blocks]),
+            f"{self.given}\nYou echoed the blocks {kinds}.\n"
+            "Every block goes back in its place, even one that is blank or like another.",
         )
+        for block, original in zip(blocks, self.blocks, strict=True):
+            said = f"{self.given}\nYou changed a {original['type']} block as you echoed it."
+            must_be("Your block", block, original, said, "Do you rebuild or tidy the blocks?")
 
     def must_answer(self) -> None:
         self.must_have_roles(["assistant", "user"], "All of the results share one user message.")
         blocks = self.blocks_of(1, "user")
         require(
             len(blocks) == len(self.calls),
-            f"{self.given}\nYou sent {show(blocks)}.\nEach call needs exactly one block.",
+            f"{self.given}\nYour user message has {len(blocks)} blocks, and should have "
+            f"{len(self.calls)}: one for each call, whatever its result.",
         )
-        for block, result in zip(blocks, self.results.values(), strict=True):
-            sent = f"{self.given}\nrun returned {result}.\nIn its place you sent {show(block)}."
+        for block, result in zip(blocks, self.results, strict=True):
+            said = (
+                f"{self.given}\nFor {result.call_id!r}, run returned the content "
+                f"{show(result.content)}, with is_error={result.is_error}."
+            )
             content: Any = result.content
             if result.is_error and not content:
                 content = block.get("content")
                 require(
                     isinstance(content, str) and content.strip(),
-                    f"{sent}\nThe API rejects an error with no content. Send some words.",
+                    f"{said}\nIn its place you sent {show(block)}.\n"
+                    "The API rejects an error with no content. Send some words.",
                 )
             expected = {"type": "tool_result", "tool_use_id": result.call_id, "content": content}
             expected["is_error"] = result.is_error
-            require(
-                same({"is_error": False, **block}, expected),
-                f"{sent}\nIt should be {show(expected)}.",
-            )
+            must_be("Your block", {"is_error": False, **block}, expected, said)
 
 
-@exercise.rule("Every call runs once, in order", part="calls", cases=_WITH_CALLS)
-def runs_calls(answer: Any, rng: Random, kinds: list[str]) -> None:
-    for stop in (CALL, "end_turn"):
-        _Turn(answer, rng, kinds, stop).must_run_each_call(any_spacing=True)
+def _turn(answer: Any, rng: Random, kinds: list[str], stop: str = CALL) -> _Turn:
+    reply = _Reply(rng, kinds)
+    return _Turn(answer, reply, results_for(rng, reply.calls), stop, "")
 
 
-@exercise.rule("The reply goes back whole", part="calls", cases=_WITH_CALLS)
-def echoes(answer: Any, rng: Random, kinds: list[str]) -> None:
-    _Turn(answer, rng, kinds).must_echo()
+@exercise.rule("Every call runs once, in order", part="calls")
+def runs_calls(answer: Any, rng: Random) -> None:
+    for kinds in (*_SHORT, _LONG):
+        _turn(answer, rng, kinds).must_run_each_call(any_spacing=True)
+    reply = _Reply(rng, [CALL])
+    results, note = results_for(rng, reply.calls, fails=True), ""
+    for stop in ("end_turn", "stop_sequence", "pause_turn", "refusal"):
+        _Turn(answer, reply, results, stop, note).must_run_each_call(any_spacing=True)
+        note = "An earlier reply had the same call."
 
 
-@exercise.rule("One user message holds the results", part="calls", cases=_WITH_CALLS)
+@exercise.rule("The reply goes back whole", part="calls")
+def echoes(answer: Any, rng: Random) -> None:
+    _turn(answer, rng, [CALL]).must_echo()
+    _turn(answer, rng, ["thinking", "text", CALL], "end_turn").must_echo()
+    _turn(answer, rng, _LONG).must_echo()
+
+
+@exercise.rule("One user message holds the results", part="calls", cases=[*_SHORT, [CALL] * 12])
 def answers(answer: Any, rng: Random, kinds: list[str]) -> None:
-    for stop in (CALL, "end_turn"):
-        _Turn(answer, rng, kinds, stop).must_answer()
+    reply = _Reply(rng, kinds)
+    first = _Turn(answer, reply, results_for(rng, reply.calls), CALL, "")
+    first.must_answer()
+    _Turn(answer, reply, results_for(rng, reply.calls, fails=True), "end_turn", AGAIN).must_answer()
+    first.given += " What you returned was looked at again after a later turn."
+    first.must_answer()
 
 
-@exercise.rule("An error is never empty", part="faults")
-def empty_error(answer: Any, rng: Random) -> None:
-    _Turn(answer, rng, [CALL, CALL], empty=True).must_answer()
+@exercise.rule(
+    "An error is never empty",
+    part="faults",
+    cases=[
+        [("", True)],
+        [("", False)],
+        [("", False), ("", True), ("Sold out.", True), ("", True), ("", False)],
+        [(" ", True), ("\n", False)],
+    ],
+)
+def empty_error(answer: Any, rng: Random, outcomes: list[tuple[str, bool]]) -> None:
+    reply = _Reply(rng, [CALL] * len(outcomes))
+    results = [
+        agent.ToolResult(call.id, content, is_error)
+        for call, (content, is_error) in zip(reply.calls, outcomes, strict=True)
+    ]
+    _Turn(answer, reply, results, CALL, "").must_answer()
 
 
 @exercise.rule("No message is empty", part="faults", cases=["end_turn", CALL, "max_tokens"])
 def empty_message(answer: Any, rng: Random, stop: str) -> None:
-    advice = "A message with no blocks would be rejected in a later request."
-    _Turn(answer, rng, [], stop).must_have_roles([], advice)
-    turn = _Turn(answer, rng, ["thinking", "text"], stop)
-    turn.must_have_roles(["assistant"], "With no calls, only the reply goes back.")
-    turn.must_echo()
+    turn = _turn(answer, rng, [], stop)
+    turn.must_have_roles([], "A message with no blocks would be rejected in a later request.")
+    turn.add_to_what_it_returned()
+    for kinds in (["thinking"], ["thinking", *_SEARCH, "text", "text"]):
+        turn = _turn(answer, rng, kinds, stop)
+        turn.must_have_roles(["assistant"], "With no calls, the reply goes back, and nothing else.")
+        turn.must_echo()
 
 
-@exercise.rule("A cut-off call never runs", part="faults", cases=_WITH_CALLS)
-def cut_off(answer: Any, rng: Random, kinds: list[str]) -> None:
-    _Turn(answer, rng, kinds, "max_tokens").must_refuse_as_cut_off()
-    _Turn(answer, rng, ["text"], "max_tokens").must_echo()
+@exercise.rule("A cut-off call never runs", part="faults")
+def cut_off(answer: Any, rng: Random) -> None:
+    for kinds in (*_SHORT, ["thinking", CALL, CALL, CALL], [CALL, "thinking"]):
+        _turn(answer, rng, kinds, "max_tokens").must_refuse_as_cut_off()
+    # A call that is cut before its first argument has an empty input.
+    reply = _Reply(rng, [CALL])
+    reply.blocks[0]["input"] = {}
+    results = results_for(rng, reply.calls)
+    _Turn(answer, reply, results, "max_tokens", "The input was {}.").must_refuse_as_cut_off()
+    _turn(answer, rng, ["text"], "max_tokens").must_echo()

@@ -1,11 +1,12 @@
-from contextlib import AsyncExitStack
-from dataclasses import dataclass
+import json
 from random import Random
 from typing import Any
 
 from dispatchlab import agent
-from dispatchlab.checking import Exercise, Outcome, attempt, require, same, show, word
+from dispatchlab.checking import Exercise, Outcome, draw, require, same, show
 from dispatchlab.transcript import JsonObject
+
+from ._warehouse import AWAIT, NOT_TEXT, Served, connected
 
 exercise = Exercise(
     hints=[
@@ -22,120 +23,125 @@ exercise = Exercise(
     finished=[agent.mcp_tools],
 )
 
-_NOT_TEXT = {
-    "an image": {"type": "image", "data": "AAAA", "mime_type": "image/png"},
-    "a sound": {"type": "audio", "data": "AAAA", "mime_type": "audio/wav"},
-}
-_AWAIT = "Did you await client.call_tool?"
-
-
-@dataclass
-class _Exchange:
-    outcome: Outcome
-    sent: tuple[str, JsonObject]
-    received: list[tuple[str, JsonObject]]
-
-
-async def _exchange(
-    answer: Any,
-    rng: Random,
-    texts: list[str],
-    structured: JsonObject | None = None,
-    *,
-    is_error: bool = False,
-) -> _Exchange:
-    """Run the answer against a real server in memory. A text may be a key of `_NOT_TEXT`."""
-    import mcp
-    from mcp import types
-    from mcp.server.lowlevel import Server
-
-    name, arguments = f"{word(rng)}.{word(rng)}", {"name": word(rng), "sizes": [rng.randint(1, 50)]}
-    blocks = [_NOT_TEXT.get(text, {"type": "text", "text": text}) for text in texts]
-    result = {"content": blocks, "structured_content": structured, "is_error": is_error}
-    received: list[tuple[str, JsonObject]] = []
-
-    async def list_tools(context: Any, params: Any) -> Any:
-        return types.ListToolsResult(tools=[types.Tool(name=name, input_schema={"type": "object"})])
-
-    async def call_tool(context: Any, params: Any) -> Any:
-        received.append((params.name, params.arguments))
-        return types.CallToolResult.model_validate(result)
-
-    shown = ", ".join(text if text in _NOT_TEXT else repr(text) for text in texts)
-    given = (
-        f"The server's result had is_error={is_error}, the blocks [{shown}] "
-        f"and structured_content={structured}."
-    )
-    server = Server("warehouse", on_list_tools=list_tools, on_call_tool=call_tool)
-    # Leaving `async with` on an exception would wrap it in a group, and hide a broken rule.
-    stack = AsyncExitStack()
-    try:
-        client = await stack.enter_async_context(mcp.Client(server))
-        outcome = await attempt(given, answer, client, name, dict(arguments)).awaited()
-    finally:
-        await stack.aclose()
-    outcome.returned("" if received else _AWAIT)
-    return _Exchange(outcome, (name, arguments), received)
+_TIMED_OUT = "Timeout: the stock service timed out. It is temporarily unavailable, so try again."
 
 
 def _failure_message(outcome: Outcome) -> str:
-    value = outcome.value
+    value = outcome.returned()
     message = value.get("message") if isinstance(value, dict) else None
     require(
         isinstance(message, str) and same(value, agent.failure("tool_failed", message)),
         f"{outcome.given}\nYou returned {show(value)}, not agent.failure('tool_failed', ...).\n"
-        "Nothing is raised when an MCP tool fails. Do you look at is_error first?",
+        "Nothing is raised when an MCP tool fails. Does is_error alone decide what you return?",
     )
     return str(message)
 
 
-@exercise.rule("The server gets the call once", cases=[False, True])
-async def calls_once(answer: Any, rng: Random, is_error: bool) -> None:
-    exchange = await _exchange(answer, rng, [word(rng)], is_error=is_error)
-    require(
-        same(exchange.received, [exchange.sent]),
-        f"The name and arguments were {show(exchange.sent)}, and is_error would be {is_error}.\n"
-        f"The server got these calls: {show(exchange.received)}.\n"
-        + ("" if exchange.received else _AWAIT),
-    )
+@exercise.rule("The server gets the call once")
+async def calls_once(answer: Any, rng: Random) -> None:
+    plain = {"order_id": draw.order_id(rng)}
+    awkward = {
+        "name": draw.awkward_text(rng),
+        "arguments": {"sizes": [44, 41, 44, 2.0, 0.1 + 0.2], "Colour": None},
+        "note": None, "page": 0, "gift": False, "code": "", "order_id": "0042", "tags": "[]",
+    }  # fmt: skip
+    success, failure = Served(["In stock."]), Served([_TIMED_OUT], is_error=True)
+    async with connected(answer, rng) as warehouse:
+        calls: list[tuple[str, JsonObject, Served]] = [
+            (warehouse.tool, plain, success),
+            (warehouse.tool, plain, failure),
+            (warehouse.tool, plain, Served([], is_error=True)),
+            (warehouse.tool, {}, Served([])),
+            (warehouse.tool, awkward, success),
+            (draw.tool_name(rng), plain, Served(["Unknown tool."], is_error=True)),
+            (warehouse.tool, plain, Served([], is_refused=True)),
+        ]
+        for number, (name, arguments, served) in enumerate(calls, start=1):
+            outcome = await warehouse.call(served, name, arguments)
+            # The text does not say what to do when the client raises.
+            if not served.is_refused:
+                outcome.returned()
+            require(
+                same(warehouse.received, [(name, arguments)]),
+                f"In call {number} on one client, the name and arguments were "
+                f"{show((name, arguments))}.\n{outcome.given}\n"
+                f"The server got these calls: {show(warehouse.received)}.\n"
+                + ("It should get just that one." if warehouse.received or number > 1 else AWAIT),
+            )
 
 
 @exercise.rule("Structured content comes first")
 async def structured_first(answer: Any, rng: Random) -> None:
-    values: list[JsonObject] = [{"result": [rng.randint(1, 50), word(rng)]}, {}]
-    for value in values:
-        exchange = await _exchange(answer, rng, [word(rng)], value)
-        exchange.outcome.equals(value, "Return it as it is, unless it is None.")
+    order = {"note": draw.awkward_text(rng), "gift": None, "total": 0.1 + 0.2, "paid": 0}
+    results = [
+        Served([draw.text(rng)], {"result": [44, rng.randint(35, 43), 44]}),
+        Served(['{"sizes": [41]}'], {}),
+        Served([], order),
+        Served(["an image"], {"ok": False, "error": "Sold out.", "is_error": True}),
+    ]
+    # Structured content need not be an object.
+    others: tuple[object, ...] = ([44, 41, 44], [], 0, False, "", " [41] ")
+    results += [Served(["In stock."], value) for value in others]
+    async with connected(answer, rng) as warehouse:
+        for served in results:
+            outcome = await warehouse.call(served)
+            outcome.equals(served.structured, "Return it as it is, unless it is None.")
 
 
 @exercise.rule("Otherwise, all of the text")
 async def all_text(answer: Any, rng: Random) -> None:
-    first, second = f" {word(rng)}", str(rng.randint(1, 50))
-    cases: list[tuple[list[str], str]] = [
-        ([second], second),
-        (["an image", first, "a sound", second], f"{first}\n{second}"),
-        ([], ""),
+    sizes = [str(rng.randint(35, 48)) for _ in range(30)]
+    blocks = [
+        [sizes[0]],
+        ["44", "an image", "41", "a sound", "41"],
+        [],
+        ["an image"],
+        ["", "In stock.", "", " ", "Sold out.\n", ""],
+        [json.dumps({"ok": False, "sizes": sizes[:2]})],
+        ["a file", "Error: there is no such size.", "a link"],
+        [draw.awkward_text(rng), *sizes],
     ]
-    for texts, expected in cases:
-        exchange = await _exchange(answer, rng, texts)
-        exchange.outcome.equals(expected, "Join every text block as it is, and no other block.")
+    async with connected(answer, rng) as warehouse:
+        for texts in blocks:
+            outcome = await warehouse.call(Served(texts))
+            expected = "\n".join(text for text in texts if text not in NOT_TEXT)
+            outcome.equals(expected, "Join every text block as it is, and no other block.")
 
 
-@exercise.rule("An error becomes a failure", cases=[None, {"code": 7}])
-async def error_is_failure(answer: Any, rng: Random, structured: JsonObject | None) -> None:
-    first, second = word(rng), word(rng)
-    exchange = await _exchange(answer, rng, [first, "an image", second], structured, is_error=True)
-    message = _failure_message(exchange.outcome)
-    require(
-        first in message and second in message,
-        f"{exchange.outcome.given}\nYour message, {message!r}, does not hold all of that text.",
-    )
+@exercise.rule("An error becomes a failure")
+async def error_is_failure(answer: Any, rng: Random) -> None:
+    sold_out = [f"Size {size} is sold out." for size in (44, 41, 41, *range(30, 40))]
+    own_failure = agent.failure("not_found", "No such shoe.")
+    results: list[tuple[list[str], object]] = [
+        (["We do not sell that shoe.", "an image", draw.text(rng)], None),
+        ([_TIMED_OUT], {"code": 7}),
+        (["Error executing tool sizes_in_stock: permission denied."], own_failure),
+        ([json.dumps(own_failure)], None),
+        (["", draw.awkward_text(rng), "a file", *sold_out], {}),
+    ]
+    async with connected(answer, rng) as warehouse:
+        for texts, structured in results:
+            outcome = await warehouse.call(Served(texts, structured, is_error=True))
+            rest = message = _failure_message(outcome)
+            # What stands between the blocks, and around them, is left open.
+            for text in (text.strip() for text in texts if text not in NOT_TEXT):
+                require(
+                    text in rest,
+                    f"{outcome.given}\nYour message was {show(message)}.\nIt should hold each "
+                    f"block's whole text in turn, but {show(text)} is not in its place.",
+                )
+                rest = rest[rest.index(text) + len(text) :]
 
 
-@exercise.rule("A failure's message is never empty", cases=[[], [""], ["an image"]])
-async def empty_error(answer: Any, rng: Random, texts: list[str]) -> None:
-    outcome = (await _exchange(answer, rng, texts, is_error=True)).outcome
-    require(
-        _failure_message(outcome).strip(),
-        f"{outcome.given}\nYour failure's message is empty. Supply some words of your own.",
-    )
+@exercise.rule("A failure's message is never empty")
+async def empty_error(answer: Any, rng: Random) -> None:
+    results: list[tuple[list[str], object]] = [
+        ([], None), ([""], None), (["an image"], None), ([], {"message": ""}),
+    ]  # fmt: skip
+    async with connected(answer, rng) as warehouse:
+        for texts, structured in results:
+            outcome = await warehouse.call(Served(texts, structured, is_error=True))
+            require(
+                _failure_message(outcome).strip(),
+                f"{outcome.given}\nYour failure's message is empty. Supply some words of your own.",
+            )

@@ -1,10 +1,12 @@
-import copy
+import json
 from random import Random
 from typing import Any, NamedTuple
 
 from dispatchlab import agent
-from dispatchlab.checking import Exercise, attempt, require, same, show, word
+from dispatchlab.checking import Exercise, attempt, draw, require, same, show, word
 from dispatchlab.transcript import JsonObject
+
+from ._messages import difference, must_be
 
 exercise = Exercise(
     hints=[
@@ -22,6 +24,9 @@ exercise = Exercise(
 )
 
 _NULL = {"type": "null"}
+_SIMPLE_TYPES = ("string", "integer", "boolean", "number")
+_KEYWORDS = ("type", "items", "properties", "required", "additionalProperties", "anyOf", "default")
+_LONGEST_SHOWN = 700
 
 
 class _Pair(NamedTuple):
@@ -32,7 +37,7 @@ class _Pair(NamedTuple):
 
 
 def _leaf(rng: Random, **keywords: object) -> _Pair:
-    schema = {"type": rng.choice(["string", "integer", "boolean"]), **keywords}
+    schema = {"type": rng.choice(_SIMPLE_TYPES), **keywords}
     return _Pair(schema, schema)
 
 
@@ -51,14 +56,35 @@ def _object(needed: dict[str, _Pair], optional: dict[str, _Pair], **keywords: ob
     )
 
 
+def _any_object(rng: Random, depth: int) -> _Pair:
+    """Draw an object whose properties often have the names of those above and beside it."""
+    needed: dict[str, _Pair] = {}
+    optional: dict[str, _Pair] = {}
+    for name in rng.sample(("order", "order_id", "Order", "size"), rng.randint(1, 3)):
+        pair = _any_object(rng, depth - 1) if depth and draw.chance(rng) else _leaf(rng)
+        side = optional if draw.chance(rng) else needed
+        side[name] = _array(pair) if draw.chance(rng, 0.3) else pair
+    keywords = {"additionalProperties": False} if draw.chance(rng) else {}
+    return _object(needed, optional, **keywords)
+
+
+def _buried(pair: _Pair, levels: int) -> _Pair:
+    for level in range(levels):
+        pair = _object({}, {"box": _array(pair)}) if level % 2 else _object({"box": pair}, {})
+    return pair
+
+
 def _compare(got: Any, expected: Any, path: str, given: str) -> None:
-    found = f"{given}\nYour {path} is {show(got)}"
+    """Compare as `same` does, but let "required" and "anyOf" be in any order."""
+    problem = ""
     if isinstance(expected, dict) and isinstance(got, dict):
-        for key in expected:
-            require(key in got, f"{found}.\nIt lacks {key!r}: {show(expected[key])}.")
-            _compare(got[key], expected[key], f"{path}[{key!r}]", given)
-        extra = [key for key in got if key not in expected]
-        require(not extra, f"{found}.\nIt should not have {show(extra)}.")
+        if got.keys() != expected.keys():
+            # With the shared keys made equal, the difference is a key that is missing or extra.
+            keys_only = {key: expected.get(key, value) for key, value in got.items()}
+            problem = difference(path, keys_only, expected)
+        else:
+            for key in expected:
+                _compare(got[key], expected[key], f"{path}[{key!r}]", given)
     elif path.endswith("['anyOf']") and isinstance(got, list) and len(got) == 2:
         null = 0 if same(got[0], _NULL) else 1
         _compare(got[null], _NULL, f"{path}[{null}]", given)
@@ -66,59 +92,127 @@ def _compare(got: Any, expected: Any, path: str, given: str) -> None:
     else:
         if path.endswith("['required']") and isinstance(got, list):
             got, expected = sorted(got, key=repr), sorted(expected, key=repr)
-        require(same(got, expected), f"{found}, and should be {show(expected)}.")
+        if not same(got, expected):
+            problem = difference(path, got, expected)
+    require(not problem, f"{given}\nYour {problem}")
 
 
-def _converts(make_strict: Any, pair: _Pair) -> JsonObject:
-    given, schema = f"The schema was {pair.loose}.", copy.deepcopy(pair.loose)
-    _compare(attempt(given, make_strict, schema).returned(), pair.strict, "result", given)
-    return schema
+def _given(schema: JsonObject) -> str:
+    whole = str(schema)
+    return f"The schema was {whole if len(whole) <= _LONGEST_SHOWN else show(schema)}."
+
+
+def _fresh(schema: JsonObject) -> JsonObject:
+    """Copy a schema as if it were read from JSON, so that no dict is in it twice."""
+    return dict(json.loads(json.dumps(schema)))
+
+
+def _converts(make_strict: Any, pair: _Pair, note: str = "") -> JsonObject:
+    given = _given(pair.loose) + note
+    result: JsonObject = attempt(given, make_strict, _fresh(pair.loose)).returned()
+    _compare(result, pair.strict, "result", given)
+    return result
 
 
 @exercise.rule("Every object is closed")
 def closed(make_strict: Any, rng: Random) -> None:
-    _converts(make_strict, _object({word(rng): _leaf(rng)}, {}))
     _converts(make_strict, _object({word(rng): _leaf(rng)}, {}, additionalProperties=False))
+    pair = _object({word(rng): _leaf(rng)}, {})
+    _converts(make_strict, pair).clear()
+    _converts(make_strict, pair, "\nThe caller emptied your result, and asked again.")
 
 
 @exercise.rule("Every property is required")
 def required(make_strict: Any, rng: Random) -> None:
     _converts(make_strict, _object({}, {word(rng): _leaf(rng), word(rng): _leaf(rng)}))
     _converts(make_strict, _object({}, {word(rng): _leaf(rng)}, required=[]))
+    _converts(make_strict, _object({}, {word(rng): _leaf(rng)}, additionalProperties=False))
     _converts(make_strict, _object({}, {}))
+    many = {word(rng): _leaf(rng) for _ in range(110)}
+    _converts(make_strict, _object({"order_id": _leaf(rng)}, many))
 
 
 @exercise.rule("Optional becomes nullable")
 def nullable(make_strict: Any, rng: Random) -> None:
     optional = {word(rng): _leaf(rng), word(rng): _array(_leaf(rng))}
     _converts(make_strict, _object({word(rng): _leaf(rng)}, optional))
+    each_type = {f"any_{kind}": _leaf(rng, type=kind) for kind in (*_SIMPLE_TYPES, "null")}
+    _converts(make_strict, _object({}, each_type))
+    _converts(make_strict, _object(each_type, {}))
+    leaf = _leaf(rng)
+    alike = dict.fromkeys(("order", "order_ids", "Order_ID", "id", "size"), leaf)
+    _converts(make_strict, _object({"order_id": leaf, "Size": leaf}, alike))
+    with_default = _leaf(rng, type="integer", default=5)
+    optional = {"page": with_default, "after": _leaf(rng, default=None)}
+    _converts(make_strict, _object({"limit": with_default}, optional))
 
 
 @exercise.rule("Nested objects are strict too")
 def nested(make_strict: Any, rng: Random) -> None:
-    inner = _object({word(rng): _leaf(rng)}, {word(rng): _leaf(rng)})
-    for pair in (inner, _array(inner), _array(_array(_object({}, {word(rng): inner})))):
-        _converts(make_strict, _object({word(rng): pair}, {}))
-        _converts(make_strict, _object({}, {word(rng): pair}))
+    leaf = _leaf(rng)
+    inner = _object({"size": leaf}, {"colour": leaf})
+    empty, all_optional = _object({}, {}), _object({}, {"size": leaf, "shoe": leaf})
+    for pair in (inner, _array(inner), _array(_array(_array(inner))), empty, all_optional):
+        _converts(make_strict, _object({"shoe": pair}, {}))
+        _converts(make_strict, _object({"colour": leaf}, {"shoe": pair, "size": leaf}))
+    looks_finished = _object({"shoe": inner}, {}, additionalProperties=False)
+    _converts(make_strict, looks_finished)
+    _converts(make_strict, _object({"left": inner, "pair": looks_finished}, {"right": inner}))
+    _converts(make_strict, _buried(inner, 24), "\nIts objects were nested 25 deep.")
+    for _ in range(4):
+        _converts(make_strict, _any_object(rng, depth=2))
 
 
-@exercise.rule("Free-form keys are refused", cases=[True, {"type": "integer"}, {}])
+@exercise.rule("Free-form keys are refused", cases=[True, {"type": "integer"}, {}, None])
 def free_form(make_strict: Any, rng: Random, extra: object) -> None:
     free = _object({}, {}, additionalProperties=extra)
-    for pair in (free, _object({word(rng): free}, {}), _object({}, {word(rng): _array(free)})):
-        outcome = attempt(f"The schema was {pair.loose}.", make_strict, copy.deepcopy(pair.loose))
+    partly_free = _object({"size": _leaf(rng)}, {}, additionalProperties=extra)
+    for pair in (
+        free,
+        partly_free,
+        _object({"stock": free}, {}, additionalProperties=False),
+        _object({"size": _leaf(rng)}, {"stock": partly_free}),
+        _object({}, {"stock": _array(free)}),
+        _buried(_array(_array(free)), 3),
+    ):
+        outcome = attempt(_given(pair.loose), make_strict, _fresh(pair.loose))
         outcome.raised(ValueError, "Only False, or no 'additionalProperties' at all, will do.")
+
+
+def _with_other_keywords(rng: Random) -> list[_Pair]:
+    size = _leaf(rng, type="number", minimum=0, maximum=49.5, multipleOf=0.0625, default=0)
+    width = _leaf(rng, type="string", enum=["Wide", "", "Narrow"], description=draw.text(rng))
+    day = _leaf(rng, type="string", format="date", pattern="^20", maxLength=10, title="Day")
+    gift = _leaf(rng, type="boolean", default=False, deprecated=False, **{"x-shop": None})
+    sizes = _array(size, minItems=0, uniqueItems=True, default=[], description="")
+    story = _leaf(rng, description=draw.awkward_text(rng))
+    # These values are data, though they look like schemas.
+    data, text = {"type": "object", "properties": {}}, _leaf(rng, type="string")
+    kind = _object({"type": text}, {"properties": _object({}, {})}, default=data, examples=[data])
+    about = {"title": "Order", "description": draw.text(rng), "$comment": "", "minProperties": 1}
+    pairs = []
+    for properties in (
+        {"size": size, "width": width},
+        {"day": day, "gift": gift, "sizes": sizes},
+        {"story": story},
+        {"kind": kind},
+        dict.fromkeys((*_KEYWORDS, "description", "title"), _leaf(rng)),
+        {"items": _array(_object({}, {"properties": size}, **about), minItems=1)},
+    ):
+        pairs += [_object(properties, {}), _object({}, properties)]
+    return [*pairs, _object({"size": size}, {"day": day}, **about)]
 
 
 @exercise.rule("Nothing else changes")
 def rest_is_kept(make_strict: Any, rng: Random) -> None:
-    size = _leaf(rng, type="integer", minimum=rng.randint(1, 9), description=word(rng))
-    kind = _leaf(rng, type="string", enum=[word(rng), word(rng)])
-    line = _object({"type": kind}, {"properties": size}, description=word(rng))
-    pair = _object({"items": _array(line, minItems=1)}, {word(rng): kind}, title=word(rng))
-    afterwards = _converts(make_strict, pair)
-    require(
-        same(afterwards, pair.loose),
-        f"The schema was {pair.loose}.\nYou changed that original to {afterwards}.\n"
-        "dict(schema) copies only the top level. Do you write to a dict or a list inside it?",
-    )
+    for pair in _with_other_keywords(rng):
+        _converts(make_strict, pair)
+    inner = _object({"size": _leaf(rng)}, {"colour": _leaf(rng)})
+    outer = _object({"shoe": inner, "pairs": _array(_array(inner))}, {"spare": _array(inner)})
+    refused = _object({"stock": _object({}, {}, additionalProperties=True)}, {"shoe": inner})
+    for pair in (inner, outer, _object({}, {"shoe": inner}), _object({}, {}), refused):
+        schema = _fresh(pair.loose)
+        attempt("", make_strict, schema)
+        said = f"{_given(pair.loose)}\nYou changed that original."
+        advice = "dict(schema) copies only the top level. Do you write to a dict or list inside it?"
+        must_be("schema", schema, pair.loose, said, advice)

@@ -1,13 +1,15 @@
 import json
 from collections.abc import Sequence
-from dataclasses import astuple
+from dataclasses import replace
 from random import Random
 from typing import Any
 
 from dispatchlab.agent import StreamCut, ToolCall, TruncatedReply
 from dispatchlab.agent.streams import assemble_chat
-from dispatchlab.checking import Exercise, Outcome, attempt, require, same, show, word
+from dispatchlab.checking import Exercise, draw, require
 from dispatchlab.transcript import JsonObject
+
+from ._streams import USAGE, chunk, fragments, must_be, must_give, send, some_calls, stream
 
 exercise = Exercise(
     hints=[
@@ -26,100 +28,109 @@ exercise = Exercise(
     finished=[assemble_chat],
 )
 
-
-def _calls(rng: Random, count: int) -> list[ToolCall]:
-    name = word(rng)
-    return [
-        ToolCall(f"call_{word(rng)}", word(rng) if n == 2 else name, json.dumps({"q": word(rng)}))
-        for n in range(count)
-    ]
-
-
-def _fragments(call: ToolCall, index: int, size: int = 9) -> list[JsonObject]:
-    first, *rest = [call.arguments[n : n + size] for n in range(0, len(call.arguments), size)]
-    head = {"index": index, "id": call.id, "function": {"name": call.name, "arguments": first}}
-    return [head, *({"index": index, "function": {"arguments": text}} for text in rest)]
+_WORDS = {"content": "Let me check."}
+_ALIKE_IDS = ("call_1", "call_10", "call_1 ", "Call_1", "call_2", "call_")
 
 
 def _with_nones(piece: JsonObject) -> JsonObject:
-    return {"id": None, **piece, "function": {"name": None, **piece["function"]}}
+    return {"id": None, "type": None, **piece, "function": {"name": None, **piece["function"]}}
 
 
-def _chunk(delta: JsonObject, reason: str | None = None) -> JsonObject:
-    return {"choices": [{"index": 0, "delta": delta, "finish_reason": reason}]}
-
-
-def _stream(pieces: Sequence[JsonObject], reason: str | None = "tool_calls") -> list[JsonObject]:
-    chunks = [_chunk({"tool_calls": [piece]}) for piece in pieces]
-    return [*chunks, _chunk({}, reason)] if reason else chunks
-
-
-def _send(assemble: Any, chunks: list[JsonObject]) -> Outcome:
-    def line(chunk: JsonObject) -> str:
-        if not chunk["choices"]:
-            return str(chunk)
-        choice = chunk["choices"][0]
-        reason = choice.get("finish_reason", "left out")
-        return str(choice["delta"]) + (f", finish_reason {reason}" if reason else "")
-
-    lines = "".join(f"\n  {line(chunk)}" for chunk in chunks)
-    given = f"The stream's deltas were:{lines}" if chunks else "The stream had no chunks."
-    return attempt(given, assemble, iter(json.loads(json.dumps(chunks))))
-
-
-def _must_give(assemble: Any, chunks: list[JsonObject], calls: list[ToolCall], advice: str) -> None:
-    outcome = _send(assemble, chunks)
-    got = outcome.returned(advice)
-    require(
-        isinstance(got, list) and all(isinstance(call, ToolCall) for call in got),
-        f"{outcome.given}\nYou returned {show(got)}, not a list of agent.ToolCall.",
-    )
-    require(
-        same([astuple(call) for call in got], [astuple(call) for call in calls]),
-        f"{outcome.given}\nYou returned {show(got)}\nand it should be {show(calls)}.\n{advice}",
-    )
+def _in_a_row(
+    calls: Sequence[ToolCall], indexes: Sequence[int], size: int = 12
+) -> list[JsonObject]:
+    places = zip(calls, indexes, strict=True)
+    return [piece for call, index in places for piece in fragments(call, index, size)]
 
 
 @exercise.rule("Fragments are joined", part="joining")
 def joined(assemble: Any, rng: Random) -> None:
+    one, two = calls = some_calls(rng, 2)
     advice = "Is each piece of text added just as it came, the first included?"
-    for text in (json.dumps({"q": word(rng)}), ' {"b":1,  "a": "é"} ', '{"n": 1000000000000000'):
-        call = ToolCall(f"call_{word(rng)}", word(rng), text)
-        _must_give(assemble, _stream(_fragments(call, 0, 4)), [call], advice)
-    one, two = calls = _calls(rng, 2)
-    pieces = _fragments(one, 0) + _fragments(two, 1)
-    _must_give(assemble, _stream([*map(_with_nones, pieces)]), calls, "A key may hold None.")
-    together = [_chunk({"tool_calls": pieces}), _chunk({}, "tool_calls")]
-    _must_give(assemble, together, calls, "One delta may hold several fragments.")
-    together = [_chunk({"tool_calls": pieces}, "tool_calls")]
-    _must_give(assemble, together, calls, "The chunk that finishes may hold fragments too.")
-    together = [_chunk({"content": word(rng), "tool_calls": pieces}), _chunk({}, "tool_calls")]
-    _must_give(assemble, together, calls, "A delta with text may hold fragments too.")
+    for text, size in (
+        (one.arguments, 8),
+        (' {"b":1,  "a": "é"} \n', 4),
+        ('{"n": 1000000000000000', 4),
+        ("{}{} ", 2),
+        (" \n", 1),
+        ("null", 4),
+        (json.dumps({"note": draw.awkward_text(rng)}, ensure_ascii=False), 5),
+        (draw.awkward_text(rng), 2600),
+    ):
+        call = replace(one, arguments=text)
+        must_give(assemble, stream(fragments(call, 0, size)), [call], advice)
+    odd = ToolCall(f" {one.id.title()} ", f" Shop.{'_and_'.join([one.name] * 8)} ", "{}")
+    must_give(assemble, stream(fragments(odd, 0)), [odd], "Are the id and name kept as they came?")
+    named = replace(one, id=one.name)
+    must_give(assemble, stream(fragments(named, 0)), [named], "An id may be any text.")
+
+    pieces = _in_a_row(calls, (0, 1))
+    must_give(assemble, stream([*map(_with_nones, pieces)]), calls, "A key may hold None.")
+    typed = [{**piece, "type": "function"} for piece in pieces]
+    must_give(assemble, stream(typed), calls, "Any fragment may have a type.")
+    several, end = {"tool_calls": pieces}, chunk({}, "tool_calls")
+    for chunks, advice in (
+        ([chunk(several), end], "One delta may hold several fragments."),
+        ([chunk(several, "tool_calls")], "The chunk that finishes may hold fragments too."),
+        ([chunk(_WORDS | several), end], "A delta with text may hold fragments too."),
+        ([chunk({"role": "assistant", **several}), end], "So may a delta with a role."),
+        ([USAGE | chunk(several), end], "A chunk that counts tokens may hold fragments too."),
+        ([{"choices": [{"delta": several}]}, end], "A choice may have nothing but its delta."),
+    ):
+        must_give(assemble, chunks, calls, advice)
+
+    for _ in range(2):
+        outcome = send(assemble, stream(fragments(two, 0)), list)
+        must_be(outcome, [two], "The chunks came in a list. Is anything kept from an earlier run?")
+        outcome.value.clear()
 
 
 @exercise.rule(
-    "Interleaved calls are kept apart", part="joining", cases=[(0, 1), (1, 2), (2, 0, 1)]
+    "Interleaved calls are kept apart",
+    part="joining",
+    cases=[(0, 1), (1, 2), (2, 0, 1), (300, *range(20))],
 )
 def interleaved(assemble: Any, rng: Random, indexes: tuple[int, ...]) -> None:
-    calls = _calls(rng, len(indexes))
-    heads, tails = zip(*map(_fragments, calls, indexes), strict=True)
+    calls = some_calls(rng, len(indexes))
+    heads, tails = zip(*map(fragments, calls, indexes), strict=True)
     advice = "An index says which call a fragment is for, and not where that call stands."
     for ends in (tails, tails[::-1]):
-        _must_give(assemble, _stream([*heads, *ends]), calls, advice)
+        must_give(assemble, stream([*heads, *ends]), calls, advice)
+    together = [chunk({"tool_calls": [*heads]}), chunk({"tool_calls": [*tails]}, "tool_calls")]
+    must_give(assemble, together, calls, advice)
+    twins = [replace(calls[0], id=call_id) for call_id in ("call_b", "call_a")]
+    heads, tails = zip(*map(fragments, twins, indexes), strict=True)
+    advice = "Two calls that ask for the same thing are still two, in the order they began."
+    must_give(assemble, stream([*heads, *tails]), twins, advice)
 
 
 @exercise.rule("A new id starts a new call", part="joining")
 def new_id(assemble: Any, rng: Random) -> None:
-    calls = _calls(rng, 3)
+    calls = some_calls(rng, 3)
     advice = "Do you compare a fragment's id with that of the call that is open at its index?"
-    for size in (99, 9):
-        pieces = [piece for call in calls for piece in _fragments(call, 0, size)]
-        _must_give(assemble, _stream(pieces), calls, advice)
-    (a, a_end), (b, b_end), (c, c_end) = map(_fragments, calls, (0, 1, 0))
-    _must_give(assemble, _stream([a, b, a_end, c, b_end, c_end]), calls, advice)
-    a_end["id"], b_end["id"], b_end["function"]["name"] = a["id"], b["id"], calls[1].name
+    for index, size in ((0, 99), (0, 12), (1, 12)):
+        must_give(assemble, stream(_in_a_row(calls, [index] * 3, size)), calls, advice)
+    together = chunk({"tool_calls": _in_a_row(calls, (0, 0, 0))}, "tool_calls")
+    must_give(assemble, [together], calls, advice)
+    (a, a_end), (b, b_end), (c, c_end) = map(fragments, calls, (0, 1, 0))
+    must_give(assemble, stream([a, b, a_end, c, b_end, c_end]), calls, advice)
+    for ids in (_ALIKE_IDS, ("Call_1", "call_1")):
+        twins = [replace(calls[0], id=call_id) for call_id in ids]
+        pieces = _in_a_row(twins, [0] * len(twins), size=99)
+        must_give(assemble, stream(pieces), twins, "Any id that is not the very same is new.")
+    for text in ("", '{"order_id":'):
+        unfinished = [replace(calls[0], arguments=text), calls[1]]
+        pieces = _in_a_row(unfinished, (0, 0))
+        must_give(assemble, stream(pieces), unfinished, "The call before need not look complete.")
+
     advice = "A repeated id continues its call, and a repeated name adds nothing."
-    _must_give(assemble, _stream([a, b, a_end, b_end]), calls[:2], advice)
+    a_end["id"], b_end["id"], c_end["id"] = a["id"], b["id"], c["id"]
+    b_end["function"]["name"] = calls[1].name
+    must_give(assemble, stream([a, b, a_end, b_end]), calls[:2], advice)
+    only_an_id = {"index": 0, "id": c["id"]}
+    must_give(assemble, stream([a, a_end, b, c, only_an_id, b_end, c_end]), calls, advice)
+    [whole] = fragments(replace(calls[0], arguments="{}"), 0)
+    must_give(assemble, stream([whole, whole]), [replace(calls[0], arguments="{}{}")], advice)
 
 
 @exercise.rule(
@@ -128,45 +139,88 @@ def new_id(assemble: Any, rng: Random) -> None:
     cases=[{"arguments": ""}, {"arguments": None}, {}],
 )
 def no_arguments(assemble: Any, rng: Random, rest: JsonObject) -> None:
-    bare, (other,) = ToolCall(f"call_{word(rng)}", word(rng), ""), _calls(rng, 1)
+    full, other = some_calls(rng, 2)
+    bare = replace(full, arguments="")
     head = {"index": 0, "id": bare.id, "function": {"name": bare.name, **rest}}
     advice = 'A key may be missing or None, and a call with no text has the arguments "".'
-    _must_give(assemble, _stream([head, *_fragments(other, 1)]), [bare, other], advice)
+    must_give(assemble, stream([head, *fragments(other, 1)]), [bare, other], advice)
+    must_give(assemble, stream([*fragments(other, 0), head]), [other, bare], advice)
     empty: list[JsonObject] = [{"index": 0}, {"index": 0, "function": None}]
-    _must_give(assemble, _stream([head, *empty]), [bare], advice)
+    empty.append({"index": 0, "function": rest})
+    must_give(assemble, stream([head, *empty]), [bare], advice)
+    start, end = [{"index": 0, "function": {"arguments": text}} for text in ("{", "}")]
+    after = chunk({"tool_calls": [*empty, end]}, "tool_calls")
+    chunks = [*stream([head, *fragments(other, 1), start], None), after]
+    advice = "A fragment with no text adds nothing, and text may still come after it."
+    must_give(assemble, chunks, [replace(full, arguments="{}"), other], advice)
 
 
 @exercise.rule("Other chunks are passed over", part="joining")
 def other_chunks(assemble: Any, rng: Random) -> None:
-    calls = _calls(rng, 1)
-    head, tail, end = _stream(_fragments(calls[0], 0))
-    text = _chunk({"content": word(rng), "tool_calls": None})
-    role = {"choices": [{"delta": {"role": "assistant"}}]}
-    usage = {"choices": [], "usage": {"total_tokens": rng.randint(20, 99)}}
+    calls = some_calls(rng, 1)
+    head, tail, end = stream(fragments(calls[0], 0))
+    text = chunk({"content": draw.text(rng), "tool_calls": None})
+    role = {"choices": [{"delta": {"role": "assistant"}}], "usage": None}
     advice = "A chunk may have no choices, a delta no fragments, and a choice no finish_reason."
-    _must_give(assemble, [role, text, _chunk({}, "stop")], [], advice)
-    _must_give(assemble, [{"choices": []}, head, text, tail, end, usage], calls, advice)
-    _must_give(assemble, [head, tail, end, _chunk({})], calls, "Is the finish reason kept?")
+    for reason in ("stop", "tool_calls"):
+        must_give(assemble, [role, text, chunk({}, reason)], [], advice)
+    must_give(assemble, [chunk({}, "stop")], [], advice)
+    must_give(assemble, [{"choices": []}, head, text, tail, end, USAGE], calls, advice)
+    others = [role, USAGE, {"choices": []}, chunk({}), chunk({"content": "", "tool_calls": []})]
+    must_give(assemble, [text, head, *others, tail, text, end], calls, advice)
+    for late in (chunk({}), role):
+        must_give(assemble, [head, tail, end, late], calls, "Is the finish reason kept?")
 
 
 @exercise.rule("A cut stream is refused", part="ending")
 def cut_stream(assemble: Any, rng: Random) -> None:
-    whole = _stream(_fragments(_calls(rng, 1)[0], 0), None)
-    for chunks in (whole[:1], whole, [*whole, {"choices": []}], [_chunk({"content": "I"})], []):
-        _send(assemble, chunks).raised(StreamCut, "No chunk had a finish reason.")
+    one, two = some_calls(rng, 2)
+    whole = stream(fragments(one, 0), None)
+    for chunks in (
+        whole[:1],
+        whole,
+        [*whole, {"choices": []}],
+        [*whole, USAGE],
+        [*whole, chunk({})],
+        [*whole, {"choices": [{"delta": {}}]}],
+        [*whole, chunk(_WORDS)],
+        [*whole, *stream(fragments(two, 0), None)],
+        stream(fragments(replace(one, arguments=""), 0), None),
+        [chunk(_WORDS)],
+        [USAGE],
+        [],
+    ):
+        send(assemble, chunks).raised(StreamCut, "No chunk had a finish reason.")
+    advice = "This stream is whole. Is something left over from a cut one before it?"
+    must_give(assemble, stream(fragments(two, 0)), [two], advice)
 
 
 @exercise.rule("A truncated call is refused", part="ending")
 def truncated(assemble: Any, rng: Random) -> None:
-    calls = _calls(rng, 1)
-    pieces = _fragments(calls[0], 0)
-    for sent in (pieces[:1], pieces):
-        outcome = _send(assemble, _stream(sent, "length"))
+    one, two = some_calls(rng, 2)
+    pieces = fragments(one, 0)
+    advice = 'Refuse when the reason is "length" and there are calls, and only then.'
+    for chunks in (
+        stream(pieces[:1], "length"),
+        stream(pieces, "length"),
+        stream([{"index": 0, "id": one.id, "function": {"name": one.name}}], "length"),
+        stream([*pieces, fragments(two, 1)[0]], "length"),
+        stream(fragments(two, 1), "length"),
+        [chunk({"tool_calls": pieces}, "length")],
+        [*stream(pieces, None), chunk(_WORDS), chunk(_WORDS, "length")],
+        [*stream(pieces, "length"), USAGE],
+        [*stream(pieces, "length"), chunk({})],
+    ):
+        outcome = send(assemble, chunks)
         require(
-            not isinstance(outcome.raised(TruncatedReply), StreamCut),
+            not isinstance(outcome.raised(TruncatedReply, advice), StreamCut),
             f"{outcome.given}\nYou raised StreamCut, but this stream reached its finish reason.",
         )
-    advice = 'Refuse only when the reason is "length" and there are calls.'
-    _must_give(assemble, [_chunk({"content": word(rng)}, "length")], [], advice)
-    for reason in ("stop", "function_call"):
-        _must_give(assemble, _stream(pieces, reason), calls, advice)
+    for delta in (_WORDS, {}, {"tool_calls": []}):
+        must_give(assemble, [chunk(delta, "length")], [], advice)
+    broken = replace(two, arguments='{"order_id":')
+    pieces = _in_a_row([one, broken], (0, 1))
+    for reason in (
+        "stop", "content_filter", "function_call", "max_tokens", "error", "Length", "length_ok"
+    ):  # fmt: skip
+        must_give(assemble, stream(pieces, reason), [one, broken], advice)

@@ -1,16 +1,15 @@
 import asyncio
 import json
-from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import replace
+from datetime import date
 from random import Random
 from typing import Any
 
 from dispatchlab import agent
-from dispatchlab.agent import ToolCall, ToolResult
-from dispatchlab.agent.concurrency import execute_async
-from dispatchlab.agent.results import error_result
-from dispatchlab.checking import Exercise, Outcome, attempt, require, same, show, word
+from dispatchlab.agent import ToolCall
+from dispatchlab.checking import Exercise, draw, require, show
 
+from ._turns import OTHER_TOOL, TOOL, Job, Turn, job
 from ._virtual_time import run_in_virtual_time
 
 exercise = Exercise(
@@ -25,137 +24,112 @@ exercise = Exercise(
     why="The deadline and the try statement are both inside the function for one call, so "
     "whatever happens to a call happens to it alone. gather never sees an exception, keeps the "
     "order, and passes a cancellation on to every task.",
-    finished=[agent.execute_all, execute_async],
+    finished=[agent.execute_all],
 )
 
 _HOUR = 3600
-_MOMENT = 0.25
+# How far from the deadline a tool ends. It leaves room for an answer that polls.
+_MARGIN = 0.2
 
 
-@dataclass(frozen=True)
-class _Job:
-    """What the tool does for one call. With `arguments`, it is a bad call and no tool runs."""
-
-    takes: float = 0
-    error: Exception | None = None
-    arguments: str | None = None
-
-    def __str__(self) -> str:
-        if self.arguments is not None:
-            return f"has the bad arguments {self.arguments!r}"
-        does = f"raises {type(self.error).__name__}" if self.error else "returns"
-        return f"{does} after {self.takes:g} s"
+class ShopIsClosed(Exception):
+    """An error of the shop's own, which no list of Python's errors holds."""
 
 
-class _Turn:
-    def __init__(self, rng: Random, jobs: Sequence[_Job], seconds: int) -> None:
-        self.jobs, self.seconds, self.name = jobs, seconds, word(rng)
-        self.values = [{"found": word(rng)} for _ in jobs]
-        self.calls = [
-            ToolCall(f"call_{word(rng)}", self.name, job.arguments or json.dumps({"job": n}))
-            for n, job in enumerate(jobs)
-        ]
-        self.starts: list[tuple[int, float]] = []
-        self.running: set[int] = set()
-        self.took = 0.0
-        lines = "".join(f"\n  {c.id} {job}" for c, job in zip(self.calls, jobs, strict=True))
-        self.given = f"The deadline was {seconds} s, and the calls were:{lines or ' none.'}"
-
-    async def tool(self, job: int) -> object:
-        self.starts.append((job, asyncio.get_running_loop().time()))
-        self.running.add(job)
-        try:
-            await asyncio.sleep(self.jobs[job].takes)
-        finally:
-            self.running.discard(job)
-        if error := self.jobs[job].error:
-            raise error
-        return self.values[job]
-
-    async def start(self, answer: Any) -> Outcome:
-        registry = {self.name: self.tool}
-        return await attempt(self.given, answer, list(self.calls), registry, self.seconds).awaited()
-
-    async def must_have_stopped(self) -> None:
-        await asyncio.sleep(_MOMENT)
-        left = ", ".join(self.calls[n].id for n in sorted(self.running))
-        require(not left, f"{self.given}\nYou left {left} running. Who cancels them?")
-
-    def expected(self, n: int) -> ToolResult:
-        job, call = self.jobs[n], self.calls[n]
-        if job.arguments is not None:
-            return agent.execute(call, {self.name: self.tool})
-        error = TimeoutError() if job.takes > self.seconds else job.error
-        return error_result(call, error) if error else ToolResult.of(call, self.values[n])
-
-    def must_answer(self, answer: Any, advice: str) -> None:
-        async def run() -> Any:
-            results = (await self.start(answer)).returned(advice)
-            self.took = asyncio.get_running_loop().time()
-            await self.must_have_stopped()
-            return results
-
-        results = run_in_virtual_time(run())
-        require(
-            isinstance(results, list) and all(isinstance(r, ToolResult) for r in results),
-            f"{self.given}\nYou returned {show(results)}, not a list of agent.ToolResult.",
-        )
-        ids = [result.call_id for result in results]
-        require(
-            same(ids, [call.id for call in self.calls]),
-            f"{self.given}\nYour results were for {ids}. Each call needs one, in that order.",
-        )
-        for n, result in enumerate(results):
-            expected = self.expected(n)
-            require(
-                same(astuple(result), astuple(expected)),
-                f"{self.given}\nYou gave {result}\nand it should be {expected}.\n{advice}",
-            )
-            runs = [job for job, _ in self.starts].count(n)
-            require(runs <= 1, f"{self.given}\nYou ran {expected.call_id} {runs} times.")
+def _with_call(original: Job, **changes: str) -> Job:
+    return replace(original, call=replace(original.call, **changes))
 
 
-@exercise.rule("One result for each call, in order", cases=[[0], [3, 1, 2], []])
-def in_order(answer: Any, rng: Random, times: list[int]) -> None:
-    turn = _Turn(rng, [_Job(takes) for takes in times], rng.randint(10, 20))
-    turn.must_answer(answer, "Do you await the tool, and give its value to ToolResult.of?")
+@exercise.rule("One result for each call, in order")
+def in_order(answer: Any, rng: Random) -> None:
+    advice = "Do you await the tool, and give its value to ToolResult.of as it is?"
+    for times in ([0], [3, 1, 2], []):
+        turn = Turn([job(rng, takes) for takes in times], rng.randint(10, 20))
+        turn.must_answer(answer, advice)
+
+    declined = {"ok": False, "error": "There is no such order."}
+    values = (None, "", 0, False, [], [42, 41, 42], 1 / 3, declined, {"on": date(2026, 3, 6)})
+    jobs = [replace(job(rng, 0), value=value) for value in values]
+    Turn(jobs, 10).must_answer(answer, advice)
+    text = draw.awkward_text(rng)
+    long = Job(ToolCall("Call_2 ", OTHER_TOOL, json.dumps({"order_id": text})), 1, text)
+    Turn([long, Job(ToolCall("call_10", TOOL, ""), 0, "null")], 10).must_answer(answer, advice)
+
+    first = job(rng, 2)
+    other_tool = replace(_with_call(first, id="call_2", name=OTHER_TOOL), value="Paid by card.")
+    same_id = _with_call(job(rng, 1), id=first.call.id)
+    turn = Turn([first, _with_call(first, id="call_1"), other_tool, same_id, first], 10)
+    turn.must_answer(answer, "Calls that look alike each get a run and a result of their own.")
+    turn.given += "\nThe first run was right. Then the same calls came again."
+    turn.must_answer(answer, "Is anything kept from one run to the next?")
 
 
-@exercise.rule("The calls run at the same time", cases=[2, 12])
+@exercise.rule("The calls run at the same time", cases=[2, 101])
 def together(answer: Any, rng: Random, count: int) -> None:
-    turn = _Turn(rng, [_Job(1)] * count, rng.randint(15, 20))
-    turn.must_answer(answer, "")
-    for job, started in turn.starts:
+    jobs = [job(rng, 1) for _ in range(count)]
+    if count > 2:
+        jobs.append(_with_call(jobs[0], id="call_1"))
+        jobs.append(_with_call(job(rng, 1), name=OTHER_TOOL))
+    turn = Turn(jobs, rng.randint(200, 300))
+    turn.must_answer(answer, "Does each call get a task of its own?")
+    for started, seconds in turn.starts:
         require(
-            started < 1,
-            f"{turn.given}\n{turn.calls[job].id} started only after {started:.0f} s.\n"
-            "Does an await inside a loop make each call wait for the one before?",
+            seconds < 1,
+            f"{turn.given}\n{started.call.id} started only after {seconds:.0f} s.\n"
+            "Does an await inside a loop, or a limit, make one call wait for another?",
         )
 
 
 @exercise.rule("A failure stays with its call")
 def failures(answer: Any, rng: Random) -> None:
-    errors = (KeyError(word(rng)), TimeoutError(), PermissionError())
-    for job in (*(_Job(1, error) for error in errors), _Job(arguments='{"job":')):
-        turn = _Turn(rng, [_Job(2), job, _Job(0)], rng.randint(10, 20))
-        turn.must_answer(answer, "Does each call have its own try, with agent.dispatch inside it?")
+    advice = "Does each call have its own try, with agent.dispatch inside it?"
+    errors = [KeyError("size"), TimeoutError(), PermissionError(), ConnectionError(), TypeError()]
+    errors += [ValueError("size"), RuntimeError("timeout"), ShopIsClosed()]
+    errors += [agent.BadCall("No such size."), ExceptionGroup("two shops", [TimeoutError()])]
+    failing = [job(rng, position % 2, error) for position, error in enumerate(errors)]
+    bad = [
+        Job(ToolCall(f"call_{position}", name, arguments), is_bad=True)
+        for position, (name, arguments) in enumerate(
+            [(TOOL, '{"order_id":'), (f"{TOOL} ", "{}"), (TOOL, '{"size": 42}'), (TOOL, " ")]
+        )
+    ]
+    for jobs in (
+        [job(rng, 2), job(rng, 1, KeyError("size")), job(rng, 0)],
+        [job(rng, 2), *bad, job(rng, 0)],
+        [*failing, job(rng, 2)],
+        [job(rng, 1, ShopIsClosed())],
+        bad[:1],
+    ):
+        Turn(jobs, rng.randint(10, 20)).must_answer(answer, advice)
 
 
 @exercise.rule("Each call has a deadline")
 def deadline(answer: Any, rng: Random) -> None:
-    for seconds in (rng.randint(3, 5), rng.randint(7, 9)):
-        jobs = [_Job(_HOUR), _Job(seconds - 1), _Job(seconds + 1), _Job(0), _Job(_HOUR)]
-        turn = _Turn(rng, jobs, seconds)
-        turn.must_answer(answer, "Does each call have its own deadline, counted from the start?")
+    advice = "Does each call have its own deadline of just `seconds`, counted from the start?"
+    turns = []
+    for seconds in (rng.randint(3, 9), 0.5, 2.5):
+        times = (_HOUR, seconds - _MARGIN, seconds + _MARGIN, 0, _HOUR)
+        turns.append(Turn([job(rng, takes) for takes in times], seconds))
+    turns.append(Turn([job(rng, 1, KeyError("size")), job(rng, 6, KeyError("size"))], 5))
+    turns.append(Turn([job(rng, 65)], 100))
+    turns += [Turn([job(rng, _HOUR)], seconds) for seconds in (5, 0)]
+    for turn in turns:
+        turn.must_answer(answer, advice)
         require(
-            turn.took < seconds + 1,
+            turn.took < turn.seconds + 1,
             f"{turn.given}\nYou returned after {turn.took:.0f} s. Are late tools cancelled?",
         )
 
 
-@exercise.rule("Cancelling stops everything")
-def cancelling(answer: Any, rng: Random) -> None:
-    turn = _Turn(rng, [_Job(_HOUR), _Job(0), _Job(_HOUR)], rng.randint(10, 20))
+@exercise.rule(
+    "Cancelling stops everything",
+    cases=[[_HOUR, 0, _HOUR], [_HOUR], [0.5, *[_HOUR] * 11]],
+)
+def cancelling(answer: Any, rng: Random, times: list[float]) -> None:
+    jobs = [job(rng, takes) for takes in times]
+    if len(jobs) > 3:
+        jobs += [job(rng, 0, KeyError("size")), jobs[1]]
+    turn = Turn(jobs, rng.randint(10, 20))
     turn.given += "\nAfter 1 s, run_concurrently was cancelled."
 
     async def run() -> None:

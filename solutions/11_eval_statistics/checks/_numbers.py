@@ -1,19 +1,23 @@
 """Makes and shows trials, and compares numbers so that any sound method passes."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections import Counter
+from collections.abc import Mapping
+from decimal import Decimal
+from functools import cache
 from itertools import combinations
 from numbers import Real
 from random import Random
-from statistics import fmean
 from typing import Any
 
 from dispatchlab.checking import Outcome, require, show
 
 TOLERANCE = 1e-6
+MOST_TRIALS = 12
+_MOST_CASES_SHOWN = 12
 
 
 def is_close(got: object, expected: float) -> bool:
-    is_number = isinstance(got, Real) and not isinstance(got, bool)
+    is_number = isinstance(got, Real | Decimal) and not isinstance(got, bool)
     return is_number and abs(float(got) - expected) <= TOLERANCE  # type: ignore[arg-type]
 
 
@@ -29,7 +33,8 @@ def members(outcome: Outcome, *names: str) -> Any:
     got = outcome.returned()
     require(
         isinstance(got, tuple | list) and len(got) == len(names),
-        f"{outcome.given}\nIt returned {show(got)}, and should return ({', '.join(names)}).",
+        f"{outcome.given}\nIt returned {show(got)}, and should return the tuple "
+        f"({', '.join(names)}).",
     )
     return got
 
@@ -39,9 +44,19 @@ def trials(rng: Random, n: int, passed: int) -> list[bool]:
 
 
 def tally(outcomes: Mapping[str, list[bool]]) -> str:
-    return ", ".join(f"{name} {sum(passes)} of {len(passes)}" for name, passes in outcomes.items())
+    counts = [f"{name!r} {sum(passes)} of {len(passes)}" for name, passes in outcomes.items()]
+    if len(counts) > _MOST_CASES_SHOWN:
+        counts[4:] = [f"and {len(counts) - 4} more cases"]
+    return ", ".join(counts) or "no cases"
 
 
-def share_of_picks(passes: list[bool], k: int, counts: Callable[[Iterable[bool]], bool]) -> float:
-    """Tries every pick of `k` trials, so that it shares no formula with an answer."""
-    return fmean(map(counts, combinations(passes, k)))
+def share_holding_one_of(marked: int, n: int, k: int) -> float:
+    """Give the share of picks of `k` trials from `n` that hold one of the first `marked`."""
+    picks = _picks_by_first_trial(n, k)
+    return sum(picks[trial] for trial in range(marked)) / picks.total()
+
+
+@cache
+def _picks_by_first_trial(n: int, k: int) -> Counter[int]:
+    """List every pick, so as to share no formula with an answer."""
+    return Counter(pick[0] for pick in combinations(range(n), k))

@@ -1,3 +1,4 @@
+from itertools import product
 from random import Random
 from typing import Any
 
@@ -28,8 +29,9 @@ _LABELS = [(True, True), (True, False), (False, True), (False, False)]
 
 def _holds(
     answer: Any, rng: Random, table: Table, key: str, expected: float | None, advice: str
-) -> None:
-    pairs = rng.sample(_LABELS, sum(table), counts=table)
+) -> dict[str, Any]:
+    pairs = [labels for labels, count in zip(_LABELS, table, strict=True) for _ in range(count)]
+    rng.shuffle(pairs)
     given = (
         f"Both passed {table[0]} of the replies, only the judge passed {table[1]}, only the "
         f"reference passed {table[2]}, and both failed {table[3]}."
@@ -44,50 +46,63 @@ def _holds(
         got[key] is None if expected is None else is_close(got[key], expected),
         f"{given}\nIts {key!r} was {show(got[key])}, and should be {wanted}.\n{advice}",
     )
+    return got  # type: ignore[no-any-return]
 
 
 def _tables(rng: Random) -> list[Table]:
+    """Give ordinary tables, then one for each way to leave cells empty, then lopsided ones."""
     many, (a, b, c) = rng.randint(12, 30), rng.sample(range(1, 9), 3)
-    return [(many, a, b, c), (a, many, b + 9, c), (many, a, 0, 0), (many, 0, 0, c), (0, 0, b, c)]
+    tables = [(many, a, b, c), (a, many, b + 9, c)]
+    tables += product((0, many), (0, a), (0, b), (0, c))
+    tables += product((0, 1), (0, 1), (0, 1), (0, 1))
+    tables += [(400, 1, 0, 1), (2, 1, 1, 300), (1200, 1, 0, 0)]
+    return [table for table in tables if any(table)]
 
 
 @exercise.rule("Agreement is the share of equal labels")
 def agreement(answer: Any, rng: Random) -> None:
-    for table in [*_tables(rng), (3, 0, 0, 0), (0, 0, 0, 3)]:
-        expected = (table[0] + table[3]) / sum(table)
-        _holds(answer, rng, table, "agreement", expected, "Two fails agree, as two passes do.")
+    advice = "Two fails agree, as two passes do."
+    first = _holds(answer, rng, (3, 1, 1, 2), "agreement", 5 / 7, advice)
+    for table in _tables(rng):
+        _holds(answer, rng, table, "agreement", (table[0] + table[3]) / sum(table), advice)
+    require(
+        is_close(first.get("agreement"), 5 / 7),
+        f"We kept a result whose agreement was 5 of 7. After other calls, it was {show(first)}.\n"
+        "Do you return the same dict each time?",
+    )
 
 
 @exercise.rule("Kappa allows for chance")
 def kappa(answer: Any, rng: Random) -> None:
     advice = "Does chance use each list's own pass rate, and count both ways to agree?"
-    for table in [*_tables(rng), (4, 0, 2, 0), (0, 3, 0, 0), (400, 1, 0, 1)]:
-        a, b, c, d = table
-        expected = 2 * (a * d - b * c) / ((a + b) * (b + d) + (a + c) * (c + d))
-        _holds(answer, rng, table, "kappa", expected, advice)
+    for a, b, c, d in _tables(rng):
+        if room := (a + b) * (b + d) + (a + c) * (c + d):
+            _holds(answer, rng, (a, b, c, d), "kappa", 2 * (a * d - b * c) / room, advice)
 
 
 @exercise.rule("Missed is the share of failures that the judge passed")
 def missed(answer: Any, rng: Random) -> None:
-    for table in [*_tables(rng), (0, 0, 0, 3)]:
-        expected = table[1] / (table[1] + table[3])
-        advice = "Do you divide by the number of replies that the reference failed?"
-        _holds(answer, rng, table, "missed", expected, advice)
+    advice = "Do you divide by the number of replies that the reference failed?"
+    for table in _tables(rng):
+        if failures := table[1] + table[3]:
+            _holds(answer, rng, table, "missed", table[1] / failures, advice)
 
 
 @exercise.rule("What cannot be measured is None")
 def undefined(answer: Any, rng: Random) -> None:
-    n = rng.randint(2, 20)
-    for table in ((n, 0, 0, 0), (0, 0, 0, n)):
-        _holds(answer, rng, table, "kappa", None, "Chance alone would agree on every reply.")
-    for table in ((n, 0, 0, 0), (n, 0, 2, 0)):
-        _holds(answer, rng, table, "missed", None, "The reference has no failure to miss.")
+    # Ten tenths added up, and 49 times 1/49, both fall just short of 1.
+    for n in (rng.randint(2, 20), 1, 10, 49):
+        for table in ((n, 0, 0, 0), (0, 0, 0, n)):
+            _holds(answer, rng, table, "kappa", None, "Chance alone would agree on every reply.")
+        for table in ((n, 0, 0, 0), (n, 0, 2, 0), (0, 0, n, 0)):
+            _holds(answer, rng, table, "missed", None, "The reference has no failure to miss.")
 
 
 @exercise.rule("Lists of different lengths are refused")
 def lengths(answer: Any, rng: Random) -> None:
-    short = [True, False] * rng.randint(1, 5)
-    for judge, reference in ((short, [*short, True]), ([*short, False], short)):
-        given = f"The judge gave {len(judge)} labels, and the reference {len(reference)}."
-        outcome = attempt(given, answer, list(judge), list(reference))
-        outcome.raised(ValueError, "zip stops at the shorter list without a word.")
+    for short in ([True, False] * rng.randint(1, 3), [True] * 3, [False] * 3, [True], [False]):
+        for long in ([*short, True], [*short, False], short * 3):
+            for judge, reference in ((short, long), (long, short)):
+                given = f"The judge's labels were {judge}, and the reference's were {reference}."
+                outcome = attempt(given, answer, list(judge), list(reference))
+                outcome.raised(ValueError, "zip stops at the shorter list without a word.")

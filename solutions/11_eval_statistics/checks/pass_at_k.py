@@ -4,7 +4,7 @@ from typing import Any
 from dispatchlab.checking import Exercise, Outcome, attempt
 from dispatchlab.evals import stats
 
-from ._numbers import must_be_close, share_of_picks, trials
+from ._numbers import MOST_TRIALS, must_be_close, share_holding_one_of
 
 exercise = Exercise(
     hints=[
@@ -21,32 +21,34 @@ exercise = Exercise(
     finished=[stats.pass_at_k, stats.pass_hat_k],
 )
 
+# There are few enough inputs to try them all. The lesson's example has four trials.
+_SIZES = [*range(4, MOST_TRIALS + 1), 3, 2, 1]
+
 
 def _try(pass_at_k: Any, n: int, c: int, k: int) -> Outcome:
     return attempt(f"{c} of {n} trials passed, and k was {k}.", pass_at_k, n, c, k)
 
 
-@exercise.rule("The share of picks that hold a pass")
-def share(pass_at_k: Any, rng: Random) -> None:
-    for n in (rng.randint(5, 7), rng.randint(8, 11)):
-        for k in (2, 1, rng.randint(3, n - 2), n - 1):
-            c = rng.randint(1, n - k)
-            expected = share_of_picks(trials(rng, n, c), k, any)
-            advice = "Which picks hold no pass? No pick uses the same trial twice."
-            must_be_close(_try(pass_at_k, n, c, k), expected, advice)
+@exercise.rule("The share of picks that hold a pass", cases=_SIZES)
+def share(pass_at_k: Any, rng: Random, n: int) -> None:
+    advice = "Which picks hold no pass? No pick uses the same trial twice."
+    for k in range(1, n):
+        for c in range(1, n - k + 1):
+            must_be_close(_try(pass_at_k, n, c, k), share_holding_one_of(c, n, k), advice)
 
 
-@exercise.rule("The ends are certain")
-def ends(pass_at_k: Any, rng: Random) -> None:
-    for n in (rng.randint(4, 11), 1):
-        for k in (rng.randint(1, n), n):
-            must_be_close(_try(pass_at_k, n, 0, k), 0, "No pick can hold a pass.")
-            for c in (n, n - k + 1):
-                must_be_close(_try(pass_at_k, n, c, k), 1, "Too few trials failed to fill a pick.")
+@exercise.rule("The ends are certain", cases=_SIZES)
+def ends(pass_at_k: Any, rng: Random, n: int) -> None:
+    for k in range(1, n + 1):
+        must_be_close(_try(pass_at_k, n, 0, k), 0, "No pick can hold a pass.")
+        for c in range(n - k + 1, n + 1):
+            must_be_close(_try(pass_at_k, n, c, k), 1, "Too few trials failed to fill a pick.")
 
 
 @exercise.rule("Too few trials are refused")
 def too_few(pass_at_k: Any, rng: Random) -> None:
-    n = rng.randint(2, 9)
-    for inputs in ((n, 1, n + 1), (n, n, n + 3), (n, 0, n + 1), (0, 0, 1)):
-        _try(pass_at_k, *inputs).raised(ValueError, "Do you compare k with n before anything else?")
+    advice = "Do you compare k with n before anything else?"
+    for n in (*_SIZES, 0):
+        for k in (n + 1, n + rng.randint(2, 30)):
+            for c in range(n + 1):
+                _try(pass_at_k, n, c, k).raised(ValueError, advice)

@@ -50,28 +50,34 @@ def _holds(
 @exercise.rule("The ends follow the formula")
 def formula(wilson_interval: Any, rng: Random) -> None:
     advice = "Check the brackets. If you are very close, did you round z or the result?"
-    for n in (rng.randint(4, 12), rng.randint(30, 900)):
-        for passed in (rng.randint(1, n - 1), n, 0):
+    for n in (rng.randint(4, 12), rng.randint(30, 900), 1, 2, 3, rng.randint(2000, 9000), 200_000):
+        for passed in (rng.randint(1, n), n, 0, 1, n - 1, n // 2):
             _holds(wilson_interval, advice, passed, n)
-    _holds(wilson_interval, advice, 1, 1)
 
 
 @exercise.rule("A case may pass in part")
 def fractional(wilson_interval: Any, rng: Random) -> None:
+    advice = "Do you use passed just as it is given?"
     n = rng.randint(4, 30)
-    for passed in (rng.randint(1, n - 1) + 0.25, 0.5, 7 / 3):
-        _holds(wilson_interval, "Do you use passed just as it is given?", passed, n)
+    for passed in (rng.randint(1, n - 1) + 0.25, 0.5, 7 / 3, n - 0.25, 1 / 3000, n - 1 / 3000, 1.0):
+        _holds(wilson_interval, advice, passed, n)
+    _holds(wilson_interval, advice, 0.75, 1)
+    _holds(wilson_interval, advice, 2 / 3, 2, 0.8)
 
 
 @exercise.rule("The confidence sets z")
 def confidences(wilson_interval: Any, rng: Random) -> None:
+    advice = "Does z depend on the confidence, just as given, with half of the rest on each side?"
     n = rng.randint(6, 60)
-    for confidence in (0.99, rng.randint(51, 89) / 100):
-        advice = "Does z depend on the confidence, with half of the rest on each side?"
-        _holds(wilson_interval, advice, rng.randint(1, n), n, confidence)
+    usual = (0.99, 0.9, 0.95, 0.8, 0.98, 0.975, 0.999)
+    unusual = (rng.uniform(0.51, 0.89), 0.9501, 0.99999, 0.5, 0.2, 0.05, 0.005)
+    for passed in (rng.randint(1, n - 1), n, 0):
+        # The default comes last, where an answer that remembers a confidence gets it wrong.
+        for confidence in (*usual, *unusual, None):
+            _holds(wilson_interval, advice, passed, n, confidence)
 
 
 @exercise.rule("No cases rule nothing out")
 def no_cases(wilson_interval: Any, rng: Random) -> None:
-    for confidence in (None, 0.8):
-        _holds(wilson_interval, "With nothing measured, any rate fits.", 0, 0, confidence)
+    for passed, confidence in ((0, None), (0, 0.8), (0.0, 0.2)):
+        _holds(wilson_interval, "With nothing measured, any rate fits.", passed, 0, confidence)

@@ -1,16 +1,28 @@
+import copy
 import json
-from datetime import UTC, date, datetime
 from random import Random
 from typing import Any
 
 from dispatchlab import agent
-from dispatchlab.checking import Exercise, same, show, word
+from dispatchlab.checking import Exercise, draw, require, same, show, word
 from dispatchlab.shop import Shop
 from dispatchlab.sim import Reply, call
 from dispatchlab.sim.script import Line
 
 from ._bots import HANDOVER
-from ._conversation import converse
+from ._calls import (
+    busy_reply,
+    logged_tools,
+    note,
+    ping,
+    require_answered,
+    require_offers,
+    require_refused,
+    reserve,
+)
+from ._conversation import converse, parsed, require_failure, small_talk
+from ._keys import require_one_key_for_each_intention
+from ._results import errors, play_each, reads_back, unwritable, writable
 
 exercise = Exercise(
     hints=[
@@ -20,7 +32,7 @@ exercise = Exercise(
         "two, or none. Keep the checks in one try block and the tool in another.",
         "agent.validate_arguments(tool, arguments) raises BadCall, a ValueError, on a misfit, and "
         "agent.to_content writes dates. For the key, wrap the tool in agent.idempotent(tool, "
-        "scope), or join scope, the name and json.dumps(arguments, sort_keys=True).",
+        "scope), or use json.dumps([scope, name, arguments], sort_keys=True).",
     ],
     why="Two changes of shape do most of the work. A for loop over max_turns cannot make a request "
     "too many, and a helper that returns its result cannot send two or none. What is left is "
@@ -29,206 +41,206 @@ exercise = Exercise(
 )
 
 
-def _desk() -> tuple[Shop, dict[str, Any]]:
-    def ping() -> str:
-        return "pong"
-
-    def note(text: str = "", sizes: list[int] | None = None) -> dict[str, object]:
-        return {"text": text, "sizes": sizes}
-
-    shop = Shop()
-    return shop, {"ping": shop.logged(ping), "note": shop.logged(note)}
-
-
-def _refused(bot: Any, rng: Random, name: str, arguments: str, *, alone: bool = True) -> None:
-    shop, tools = _desk()
-    calls = [call(name, arguments), *([] if alone else [call("note", {"text": word(rng)})])]
-    given = f"The model called {name} with {arguments!r}{'' if alone else ', then a good call'}."
-    given += "\nThe tools are ping() and note(text: str = '', sizes: list[int] | None = None)."
-    talk = converse(bot, rng, given, [calls], tools)
-    talk.require_failure(talk.results(len(calls))[0], "invalid_call")
-    ran = len(shop.attempts)
-    talk.require(ran == len(calls) - 1, f"Tools ran {ran} times. Only a good call may run, once.")
-
-
 @exercise.rule("Good calls still work", part="calls")
 def good_calls(bot: Any, rng: Random) -> None:
-    shop, tools = _desk()
-    arguments = {"text": f"[{word(rng)}]", "sizes": [rng.randrange(36, 48)]}
-    script: list[Line] = [[call("note", arguments), call("ping", "")], call("ping")]
-    given = f"The model called note with {arguments} and ping with '', and then ping again."
-    talk = converse(bot, rng, given, script, tools)
-    results, wanted = talk.results(3), [arguments, "pong", "pong"]
-    talk.require(same(results, wanted), f"It was told {show(results)}, not {show(wanted)}.")
-    talk.require(talk.contents(3)[1] == "pong", "A string should be sent with no quotes added.")
-    talk.require(len(shop.attempts) == 3, f"Tools ran {len(shop.attempts)} times, not 3.")
-    for request in talk.simulator.requests:
-        offered = {tool["function"]["name"] for tool in request.get("tools") or ()}
-        talk.require(offered == set(tools), "A request did not offer the tools.")
-    kept = [m for m in talk.messages if isinstance(m, dict) and m.get("role") == "tool"]
-    talk.require(len(kept) == 3, f"`messages` holds {len(kept)} results, not 3. Did you copy it?")
-    talk.require_usable_history()
+    def wrap(name: str, **extras: object) -> dict[str, object]:
+        return {"name": name, **extras}
+
+    shop, tools = logged_tools(ping, note, reserve)
+    tools["Wrap_Gift"] = shop.logged(wrap)
+    wanted = busy_reply(rng)
+    first = [asked for asked, _ in wanted]
+    given = (
+        f"The model made {len(first)} good calls in one reply, some of them alike. Its next reply "
+        "repeated the first of them, id and all, and its third was in words. max_turns was 3."
+    )
+    talk = converse(bot, rng, given, [first, first[0]], tools, max_turns=3)
+    wanted.append(wanted[0])
+    require_answered(talk, wanted)
+    ran = len(shop.attempts)
+    talk.require(ran == len(wanted), f"Tools ran {ran} times, not {len(wanted)}.")
+    parameters = {"note": {"text", "sizes"}, "reserve": {"size"}, "Wrap_Gift": {"name"}}
+    require_offers(talk, {"ping": set(), **parameters})
+    talk.require_usable_history(len(wanted))
+
+    old_call = {"id": "call_1", "type": "function", "function": {"name": "ping", "arguments": ""}}
+    earlier = [
+        {"role": "system", "content": draw.text(rng)},
+        *small_talk(10),
+        {"role": "assistant", "content": "One moment.", "tool_calls": [old_call]},
+        {"role": "tool", "tool_call_id": "call_1", "content": "pong"},
+    ]
+    words = draw.awkward_text(rng)
+    given = (
+        f"The bot was run again, with one other tool and {len(earlier)} earlier messages. "
+        "The model answered in words."
+    )
+    tools = {draw.tool_name(rng): ping}
+    talk = converse(bot, rng, given, [words], tools, earlier=copy.deepcopy(earlier), after=talk)
+    talk.outcome.equals(words, "Is the reply's text returned as it is?")
+    sent = talk.last_sent()
+    talk.require(
+        sent[:-1] == earlier and same(talk.messages[: len(sent)], sent),
+        f"It sent {len(sent)} messages. Is `messages` sent whole, and only ever added to?",
+    )
+    offered = [tool["function"]["name"] for tool in talk.simulator.requests[-1].get("tools") or ()]
+    talk.require(offered == list(tools), f"It offered {show(offered)}, not {show(list(tools))}.")
 
 
 @exercise.rule("Broken JSON is refused", part="calls", cases=[True, False])
 def broken_json(bot: Any, rng: Random, alone: bool) -> None:
-    _refused(bot, rng, "note", f'{{"text": "{word(rng)}', alone=alone)
+    texts = [f'{{"text": "{word(rng)}']
+    if not alone:
+        texts += [" ", "{", "{}{}", "{'text': 'red'}", '{"text": "red",}', '{"text": "a\nb"}']
+        texts += ['{"text": "red"', "```json\n{}\n```"]
+    require_refused(bot, rng, [call("note", text) for text in texts], in_company=not alone)
 
 
 @exercise.rule("JSON that is not an object is refused", part="calls")
 def not_an_object(bot: Any, rng: Random) -> None:
-    for arguments in ("null", "[]", json.dumps(json.dumps({"text": word(rng)}))):
-        _refused(bot, rng, "note", arguments)
+    text = word(rng)
+    others = [0, False, "", 42, json.dumps({"text": text}), [["text", text]], [{"text": text}]]
+    calls = [call("ping", json.dumps(value)) for value in (None, [], "{}")]
+    calls += [call("note", json.dumps(value)) for value in others]
+    require_refused(bot, rng, [*calls, call("reserve", "null")])
 
 
 @exercise.rule("Names, keys and types must fit", part="calls")
 def misfits(bot: Any, rng: Random) -> None:
     size = rng.randrange(36, 48)
-    _refused(bot, rng, word(rng), "{}")
-    for arguments in ({word(rng): 1}, {"sizes": f"[{size}]"}, {"text": size}):
-        _refused(bot, rng, "note", json.dumps(arguments))
+    calls = [call(name) for name in (draw.tool_name(rng), "Ping", "pin", "ping_all")]
+    calls += [call("ping", {"size": size}), call("reserve"), call("reserve", "")]
+    notes: list[dict[str, object]] = [{"Text": "red"}, {"text": "red", "colour": None}]
+    notes += [{"text": size}, {"sizes": f"[{size}]"}, {"sizes": [size, str(size)]}, {"sizes": 0}]
+    reservations: list[dict[str, object]] = [{"size": size, "wide": 1}]
+    reservations += [{"size": value} for value in (str(size), size + 0.5, True, None)]
+    calls += [call("note", arguments) for arguments in notes]
+    calls += [call("reserve", arguments) for arguments in reservations]
+    require_refused(bot, rng, calls, in_company=True)
 
 
 @exercise.rule("The calls decide, unless the reply was cut off", part="calls")
 def finish_reasons(bot: Any, rng: Random) -> None:
-    for text in ("", "One moment."):
-        reply = Reply(text, [call("ping")], "stop")
-        given = f"A reply held a call, the text {text!r} and the finish reason stop."
-        talk = converse(bot, rng, given, [reply], _desk()[1])
-        talk.require(talk.results(1) == ["pong"], "The call should have run.")
-    shop, tools = _desk()
+    shop, tools = logged_tools(ping)
+    replies = [
+        Reply("", [call("ping")], "stop"),
+        Reply("One moment.", [call("ping")], "stop"),
+        Reply("One moment.", [call("ping")], "content_filter"),
+        Reply("Nearly there.", [call("ping"), call("ping", "{")], "length"),
+    ]
+    given = (
+        "Three replies held a call each. Two had the finish reason stop, without text and with "
+        "it, and one had content_filter. The fourth held text, a complete call and a broken one, "
+        "and had the finish reason length."
+    )
+    talk = converse(bot, rng, given, replies, tools, max_turns=6)
+    talk.require_requests(4, "Only length changes what happens to a reply with calls.")
+    ran = len(shop.attempts)
+    talk.require(ran == 3, f"The tool ran {ran} times. It should run for the first three only.")
+    talk.outcome.equals(HANDOVER)
+    talk.require_usable_history(3)
+
+    shop, tools = logged_tools(ping)
     given = "A reply held a complete call, and the finish reason length."
     talk = converse(bot, rng, given, [Reply("", [call("ping")], "length")], tools)
     talk.require(not shop.attempts, "The tool ran, and nothing should have.")
     talk.outcome.equals(HANDOVER)
-    talk.require_usable_history()
-    for words in (Reply(word(rng), [], "tool_calls"), Reply(word(rng), [], "length")):
-        given = f"A reply held text, no call, and the finish reason {words.finish}."
-        converse(bot, rng, given, [words], tools).outcome.equals(words.text)
+    for words in (Reply(draw.text(rng), [], "tool_calls"), Reply("Your", [], "length"), Reply()):
+        given = (
+            f"A reply held the text {show(words.text)}, no call, and the finish reason "
+            f"{words.finish}."
+        )
+        converse(bot, rng, given, [words], tools, after=talk).outcome.equals(words.text)
 
 
-@exercise.rule(
-    "A tool that raises gets one failure",
-    part="results",
-    cases=[ConnectionError, TimeoutError, ValueError, TypeError],
-)
-def one_failure(bot: Any, rng: Random, kind: type[Exception]) -> None:
-    shop, tools = _desk()
-    secret = word(rng)
-
-    def fragile() -> None:
-        raise kind(f"password={secret}")
-
-    tools["fragile"] = shop.logged(fragile)
-    given = f"The model made two good calls, and the first tool raised {kind.__name__}."
-    talk = converse(bot, rng, given, [[call("fragile"), call("ping")]], tools)
-    first, second = talk.results(2)
-    talk.require_failure(first, "timeout" if kind is TimeoutError else "tool_failed")
-    talk.require(secret not in str(first), "The exception's text reached the model.")
-    talk.require(second == "pong", f"The second result was {show(second)}, not 'pong'.")
-    talk.require(len(shop.attempts) == 2, f"Tools ran {len(shop.attempts)} times, not twice.")
+@exercise.rule("A tool that raises gets one failure", part="results")
+def one_failure(bot: Any, rng: Random) -> None:
+    secret = f"hunter{rng.randrange(1000)}"
+    raised = errors(secret)
+    givens = [f"The call was good, and the tool raised {show(error)}." for error in raised]
+    talk, runs = play_each(bot, rng, [*raised, "found"], [*givens, "The tool returned 'found'."])
+    *failures, last = talk.results(len(raised) + 1)
+    for number, (error, given, result) in enumerate(zip(raised, givens, failures, strict=True)):
+        error_type = "timeout" if isinstance(error, TimeoutError) else "tool_failed"
+        advice = "Of what a running tool raises, only a TimeoutError, or a subclass, is special."
+        require_failure(given, result, error_type, advice)
+        require(secret not in str(result), f"{given}\nIts text was passed on: {show(result)}")
+        require(runs.count(number) == 1, f"{given}\nIt ran {runs.count(number)} times, not once.")
+    talk.require(same(last, "found"), f"The last returned 'found', but got {show(last)}.")
+    talk.require(secret not in str(talk.last_sent()), "An exception's text reached the model.")
 
 
 @exercise.rule("Values are written as text", part="results")
 def values(bot: Any, rng: Random) -> None:
-    moment = datetime(2026, 3, rng.randrange(1, 29), rng.randrange(24), 30, tzinfo=UTC)
-    records = [{"at": moment, "due": moment.date()}]
-    tools = {"scans": lambda: records, "odd": lambda: object()}
-    given = f"One tool returned {records}, and another returned object()."
-    talk = converse(bot, rng, given, [[call("scans"), call("odd")]], tools)
-    scans, odd = talk.results(2)
-    try:
-        read = [
-            {"at": datetime.fromisoformat(scan["at"]), "due": date.fromisoformat(scan["due"])}
-            for scan in scans
-        ]
-    except (TypeError, KeyError, ValueError):
-        read = []
-    talk.require(read == records, f"The dates cannot be read back from {show(scans)}.")
-    talk.require_failure(odd, "tool_failed")
-    empty = [[], 0, None]
-    script = [[call("echo", {"index": index}) for index in range(len(empty))]]
-    given = "A tool returned [], then 0, then None."
-    talk = converse(bot, rng, given, script, {"echo": lambda index: empty[index]})
-    told = talk.results(len(empty))
-    talk.require(same(told, empty), f"The model was told {show(told)}. Is each written as JSON?")
+    good, odd = writable(rng), unwritable()
+    givens = [f"A tool returned {shown}." for shown in (*odd, *map(show, good))]
+    talk, runs = play_each(bot, rng, [*odd.values(), *copy.deepcopy(good)], givens)
+    told = list(zip(givens, talk.contents(len(givens)), strict=True))
+    for given, content in told[: len(odd)]:
+        require_failure(given, parsed(content), "tool_failed")
+    for value, (given, content) in zip(good, told[len(odd) :], strict=True):
+        said = f"{given}\nThe model was told {show(content)}."
+        if isinstance(value, str):
+            require(same(content, value), f"{said}\nA string should be sent as it is.")
+        else:
+            require(
+                reads_back(parsed(content), value),
+                f"{said}\nThe value cannot be read back from that. Is all of it written as JSON, "
+                "and each date in full?",
+            )
+    talk.require(len(runs) == len(givens), f"The tool ran {len(runs)} times.")
 
 
 @exercise.rule("The limit counts requests", part="limits")
 def limit(bot: Any, rng: Random) -> None:
-    for turns in (1, rng.choice([2, 3, 5])):
-        given = f"max_turns was {turns}, and the model kept calling a tool."
-        script = [call("note", {"text": word(rng)}) for _ in range(turns + 2)]
-        talk = converse(bot, rng, given, script, _desk()[1], max_turns=turns)
-        talk.outcome.returned()
-        made = len(talk.simulator.requests)
-        talk.require(made == turns, f"The bot made {made} requests, not {turns}.")
+    def keeps_calling(max_turns: int | None, habit: str, reply: Line, earlier_turns: int) -> None:
+        turns = max_turns or 4
+        given = f"max_turns was {max_turns or 'left out'}, and the model kept {habit}."
+        given += " `messages` already held some turns." if earlier_turns else ""
+        script, earlier = [reply] * (turns + 2), small_talk(earlier_turns)
+        talk = converse(bot, rng, given, script, tools, max_turns=max_turns, earlier=earlier)
+        talk.require_requests(turns, "" if max_turns else "Is the default 4?")
         talk.outcome.equals(HANDOVER)
-        talk.require_usable_history()
+        # A long history is slow to send, and shows no more than a short one.
+        if turns <= 4:
+            talk.require_usable_history(turns - 1)
+
+    tools = {"ping": ping}
+    pair = Reply("One moment.", [call("ping"), call("ping")], "stop")
+    keeps_calling(1, "calling a tool", call("ping"), 0)
+    keeps_calling(2, "making two calls with text beside them", pair, 2)
+    keeps_calling(None, "calling a tool that does not exist", call(draw.tool_name(rng)), 0)
+    keeps_calling(11, "calling a tool", call("ping"), 0)
     given = "max_turns was 2, and the model answered in words in its second reply."
-    converse(bot, rng, given, [call("ping")], _desk()[1], max_turns=2).results(1)
-    given = "max_turns was left out, and the model kept calling a tool."
-    talk = converse(bot, rng, given, [call("ping")] * 6, _desk()[1], max_turns=None)
-    talk.outcome.returned()
-    made = len(talk.simulator.requests)
-    talk.require(made == 4, f"The bot made {made} requests. Is the default 4?")
+    converse(bot, rng, given, [call("ping")], tools, max_turns=2).results(1)
 
 
 @exercise.rule("One intention, one charge", part="limits")
 def charges(bot: Any, rng: Random) -> None:
-    shop, cents = Shop(), rng.randrange(100, 900)
+    shop = Shop()
     shop.charge_replies_to_lose = 1
-    asked = {"order_id": "1043", "amount_cents": cents}
-    first, second, third = word(rng), word(rng), word(rng)
-    stories: list[tuple[str, str, list[dict[str, Any]], set[int]]] = [
-        (
-            "A charge went through but timed out. The model asked again, with a new call id and "
-            "its arguments in another order.",
-            first, [asked, dict(reversed(asked.items()))], {1},
-        ),
-        (
-            "The bot was run again with more in `messages`, for a charge already made in that "
-            "scope.",
-            first, [asked], {0},
-        ),
-        (
-            "In a new scope, the model asked for an earlier scope's charge and for two others.",
-            second, [asked, asked | {"order_id": "1044"}, asked | {"amount_cents": 99}], {3},
-        ),
-        (
-            "The model asked twice for one charge, with an idempotency_key of its own each time.",
-            third, [asked | {"idempotency_key": word(rng)} for _ in range(2)], {0, 1},
-        ),
-    ]  # fmt: skip
     tools = {"charge_card": shop.charge_card}
-    earlier: list[dict[str, str]] = []
-    for given, scope, wishes, allowed in stories:
-        before, script = len(shop.charges), [call("charge_card", wish) for wish in wishes]
-        talk = converse(bot, rng, given, script, tools, scope=scope, earlier=earlier)
-        earlier += [{"role": "user", "content": "Hi."}, {"role": "assistant", "content": "Hello."}]
-        talk.results(len(script))
-        made = len(shop.charges) - before
-        talk.require(
-            made in allowed,
-            f"That made {made} new charges, not {max(allowed)}. What is your key made from?",
-        )
-    _keys_differ_by_tool(bot, rng)
-
-
-def _keys_differ_by_tool(bot: Any, rng: Random) -> None:
-    keys: list[str] = []
-
-    def hold(cents: int, idempotency_key: str = "") -> None:
-        keys.append(idempotency_key)
-
-    def refund(cents: int, idempotency_key: str = "") -> None:
-        keys.append(idempotency_key)
-
-    given = "The model called two tools that take an idempotency_key, with the same arguments."
-    script = [[call("hold", {"cents": 5}), call("refund", {"cents": 5})]]
-    talk = converse(bot, rng, given, script, {"hold": hold, "refund": refund})
-    talk.results(2)
-    talk.require(
-        len(keys) == 2 and all(keys) and keys[0] != keys[1],
-        f"Their keys were {show(keys)}. Each needs its own. Is the tool's name part of the key?",
+    asked = {"order_id": "1043", "amount_cents": rng.randrange(100, 900)}
+    given = (
+        "A charge went through but timed out. The model asked again, with a new call id and its "
+        "arguments in another order."
     )
+    script = [call("charge_card", asked), call("charge_card", dict(reversed(asked.items())))]
+    talk = converse(bot, rng, given, script, tools, scope=f"message-{draw.order_id(rng)}")
+    lost, _ = talk.results(2)
+    made, ran = len(shop.charges), len(shop.attempts)
+    talk.require(made == 1, f"That made {made} charges, not 1. What is your key made from?")
+    require_failure(given, lost, "timeout", "Only the model may try a tool again.")
+    talk.require(ran == 2, f"The tool ran {ran} times. It should run once for each call.")
+
+    given = (
+        "With the same registry and a new scope, the model asked for an earlier scope's charge "
+        "and for two others."
+    )
+    wishes = [asked, asked | {"order_id": "1044"}, asked | {"amount_cents": 99}]
+    calls = [call("charge_card", wish) for wish in wishes]
+    talk = converse(bot, rng, given, [calls], tools, scope=f"message-{draw.order_id(rng)}")
+    talk.results(3)
+    made = len(shop.charges) - 1
+    talk.require(made == 3, f"That made {made} new charges, not 3. What is your key made from?")
+    require_one_key_for_each_intention(bot, rng)

@@ -20,5 +20,11 @@ exercise = incident(
             "Two different charges are both made",
             "It uses scope alone as the idempotency key, whatever the arguments.",
         ),
+        (
+            "repeats_first_result",
+            "Two different charges are both made",
+            "After a conversation's first charge, it answers any other with the first one's "
+            "result, and does not make it.",
+        ),
     ],
 )

@@ -24,5 +24,20 @@ exercise = incident(
             "The time of day is kept",
             "It writes the date of a datetime, and leaves out the time of day.",
         ),
+        (
+            "wrong_hour",
+            "The time of day is kept",
+            "It writes a datetime with the wrong hour, such as 05:45 for 17:45.",
+        ),
+        (
+            "wrong_minute",
+            "The time of day is kept",
+            "It writes a datetime with the right hour and the wrong minutes.",
+        ),
+        (
+            "wrong_day",
+            "The time of day is kept",
+            "It writes the right time of day on the wrong date.",
+        ),
     ],
 )

@@ -16,6 +16,11 @@ exercise = incident(
             "It hands values to the tool without looking at their types.",
         ),
         (
+            "misfit_is_tool_failed",
+            "A list that arrives as text is refused",
+            "It reports a value of the wrong type as tool_failed. A refusal is an invalid_call.",
+        ),
+        (
             "refuses_brackets",
             "Text for a str parameter gets through",
             "It refuses any text that starts with [, even for a parameter that is annotated str.",

@@ -17,6 +17,11 @@ exercise = incident(
             "It crashes on any JSON that is not an object.",
         ),
         (
+            "non_object_is_tool_failed",
+            "JSON that is not an object is refused",
+            "It reports JSON that is not an object as tool_failed. A refusal is an invalid_call.",
+        ),
+        (
             "null_is_no_arguments",
             "null does not mean no arguments",
             "It reads null as no arguments, and runs the tool if it can.",
@@ -30,6 +35,12 @@ exercise = incident(
             "crashes_on_encoded_twice",
             "An object encoded twice is refused",
             "It refuses null and [], but still crashes on an object that was encoded twice.",
+        ),
+        (
+            "encoded_twice_is_tool_failed",
+            "An object encoded twice is refused",
+            "It reports an object that was encoded twice as tool_failed. A refusal is an "
+            "invalid_call.",
         ),
         (
             "decodes_twice",

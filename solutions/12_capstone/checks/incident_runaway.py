@@ -22,7 +22,7 @@ exercise = incident(
         (
             "one_request_fewer",
             "The bot does not stop early",
-            "It hands over one request too early.",
+            "It hands over one request too early, whenever max_turns is more than 1.",
         ),
     ],
 )

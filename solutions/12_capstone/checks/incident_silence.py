@@ -19,13 +19,14 @@ exercise = incident(
         (
             "drops_lone",
             "A broken call gets a result",
-            "It answers a broken call beside a good one, but skips one that comes alone.",
+            "It answers a broken call beside a good one. When one comes alone, it sends no "
+            "result, and just asks the model again.",
         ),
         (
             "drops_broken_sibling",
             "So does one beside a good call",
-            "It answers a broken call that comes alone, but skips one that comes beside a "
-            "good call.",
+            "It answers a broken call that comes alone, but one that comes beside a "
+            "good call is left out of the history, and gets no result.",
         ),
     ],
 )

@@ -16,9 +16,20 @@ exercise = incident(
             "When a tool raises anything but a timeout, it sends two results for the call.",
         ),
         (
+            "no_result",
+            "A tool that raises gets one result",
+            "When a tool raises anything but a timeout, it leaves the call out of the history, "
+            "and sends no result.",
+        ),
+        (
             "hides_failure",
             "That result reports the failure",
             "When a tool raises anything but a timeout, it sends one result: null.",
+        ),
+        (
+            "says_nothing",
+            "That result reports the failure",
+            "When a tool raises anything but a timeout, it sends one result: an empty object.",
         ),
         (
             "claims_success",
