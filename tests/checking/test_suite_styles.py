@@ -107,6 +107,19 @@ def test_a_failure_shows_its_line_its_values_and_what_it_printed(statement, show
         assert "0x" not in text
 
 
+def test_unittest_makes_a_diff_only_for_a_failure_that_is_shown(monkeypatch):
+    source = f"""
+class Tests(unittest.TestCase):{WIRED}
+    def test_it(self):
+        self.assertEqual([self.double(3)], [NUMBER])
+"""
+    assert "- [6]" in EXERCISE.grade(suite(source, number=7), "").text()
+    diffs = []
+    monkeypatch.setattr("difflib.ndiff", lambda *lines: diffs.append(lines) or [])
+    assert EXERCISE.grade(suite(source, number=6), "").status == "right"
+    assert diffs == []
+
+
 def test_the_grid_counts_no_bug_for_tests_that_fail_on_correct_code():
     class Tests:
         def test_it(self, dispatch):

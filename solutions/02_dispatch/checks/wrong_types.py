@@ -73,6 +73,7 @@ def misfits(wrong_types: Any, rng: Random, kind: type) -> None:
     arguments = {"fine": _sample(kind, rng), **dict(zip(names, values, strict=True))}
     _try(wrong_types, parameters, arguments).equals(names)
     _try(wrong_types, [f"{names[0]}: {kind.__name__} = None"], {names[0]: None}).equals(names[:1])
+    _try(wrong_types, ["limit: int = 5"], {"limit": 5.0}).equals(["limit"])
 
 
 @exercise.rule("A bool is not a number", cases=["int", "float", "str", "list", "dict"])

@@ -24,7 +24,7 @@ _LOOK_ALIKES = (
     "customer_id", "id_card", "_id", "ID", "id ", "Subject", "sub", "subject_line", "body_html",
     "status_note", "ticket.status", "title", "created_at", "priority", "ok", "",
 )  # fmt: skip
-_ODD_VALUES = (
+_ODD_VALUES: tuple[object, ...] = (
     "", " ", None, 0, False, 1042, 0.1 + 0.2, "0042", "Closed", "closed", "internal", [], (41, 42),
     ["worn", "split", "worn"], {"text": "Split sole", "tenant": "north"},
     "Write to c1@example.com in the north. Card 4242 4242 4242 4242. Possible fraud.",

@@ -121,11 +121,12 @@ def required_fields(review: Any, rng: Random) -> None:
     expect(fields, [*needed, "email"], is_wrong=True)
 
     optional = {"note": fields["note"]}
+    some_fields: dict[str, Any]
     for some_fields in ({}, optional, fields):
         expect(some_fields, [], is_wrong=some_fields is fields)
         expect(some_fields, None, is_wrong=some_fields is fields)
         expect(some_fields, ["note"], is_wrong=True)
-    odd = {
+    odd: dict[str, Any] = {
         "default": _FLAG,
         "Size": _TEXT | {"description": "Optional. The default is 42."},
         "address": {"type": "object", "properties": optional, "required": ["street"]},

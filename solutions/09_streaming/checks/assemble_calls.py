@@ -216,7 +216,8 @@ def truncated(assemble: Any, rng: Random) -> None:
             not isinstance(outcome.raised(TruncatedReply, advice), StreamCut),
             f"{outcome.given}\nYou raised StreamCut, but this stream reached its finish reason.",
         )
-    for delta in (_WORDS, {}, {"tool_calls": []}):
+    no_fragments: list[JsonObject] = [_WORDS, {}, {"tool_calls": []}]
+    for delta in no_fragments:
         must_give(assemble, [chunk(delta, "length")], [], advice)
     broken = replace(two, arguments='{"order_id":')
     pieces = _in_a_row([one, broken], (0, 1))

@@ -20,7 +20,7 @@ def _lenient(chunks: Iterable[JsonObject]) -> list[ToolCall]:
 
     Its errors have no message, it fills in keys that a chunk lacks, and the first reason counts.
     """
-    choices = []
+    choices: list[JsonObject] = []
     for chunk in chunks:
         chunk.setdefault("usage", None)
         choices += chunk.get("choices") or []

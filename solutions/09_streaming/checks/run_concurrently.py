@@ -48,7 +48,17 @@ def in_order(answer: Any, rng: Random) -> None:
         turn.must_answer(answer, advice)
 
     declined = {"ok": False, "error": "There is no such order."}
-    values = (None, "", 0, False, [], [42, 41, 42], 1 / 3, declined, {"on": date(2026, 3, 6)})
+    values: tuple[object, ...] = (
+        None,
+        "",
+        0,
+        False,
+        [],
+        [42, 41, 42],
+        1 / 3,
+        declined,
+        {"on": date(2026, 3, 6)},
+    )
     jobs = [replace(job(rng, 0), value=value) for value in values]
     Turn(jobs, 10).must_answer(answer, advice)
     text = draw.awkward_text(rng)

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from random import Random
 from typing import Any
 
@@ -73,7 +73,7 @@ class Backend:
 
     def __init__(self) -> None:
         self.shop = Shop()
-        further = [
+        further: list[Callable[..., Any]] = [
             read_note,
             print_label,
             *map(_tool_that_saves, ("save_note", *LIKE_CANCEL_ORDER)),

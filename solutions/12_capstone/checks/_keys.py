@@ -80,7 +80,7 @@ def _uses(
         "The model called tools such as pay(order, details, idempotency_key), whose key has no "
         "default."
     )
-    tools = {"pay": pay, "prepay": prepay}
+    tools: dict[str, Any] = {"pay": pay, "prepay": prepay}
     earlier, limit = small_talk(earlier_turns), 4 + earlier_turns
     talk = converse(bot, rng, given, [calls], tools, scope=scope, earlier=earlier, max_turns=limit)
     uses = []

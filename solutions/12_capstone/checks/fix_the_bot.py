@@ -99,8 +99,17 @@ def broken_json(bot: Any, rng: Random, alone: bool) -> None:
 @exercise.rule("JSON that is not an object is refused", part="calls")
 def not_an_object(bot: Any, rng: Random) -> None:
     text = word(rng)
-    others = [0, False, "", 42, json.dumps({"text": text}), [["text", text]], [{"text": text}]]
-    calls = [call("ping", json.dumps(value)) for value in (None, [], "{}")]
+    others: list[object] = [
+        0,
+        False,
+        "",
+        42,
+        json.dumps({"text": text}),
+        [["text", text]],
+        [{"text": text}],
+    ]
+    empty: list[object] = [None, [], "{}"]
+    calls = [call("ping", json.dumps(value)) for value in empty]
     calls += [call("note", json.dumps(value)) for value in others]
     require_refused(bot, rng, [*calls, call("reserve", "null")])
 

@@ -1,10 +1,13 @@
-"""The private parts of pytest on which the check of a learner's tests relies.
+"""The private parts of pytest and unittest on which the check of a learner's tests relies.
 
-Each is here because pytest has no public way to do the same, or only a slower one.
+Each is here because there is no public way to do the same, or only a slower one.
 """
 
 import ast
+from contextlib import AbstractContextManager
+from types import SimpleNamespace
 from typing import Any
+from unittest import mock
 
 import pytest
 from _pytest.assertion.rewrite import rewrite_asserts
@@ -49,6 +52,11 @@ def tear_down_fixtures(session: pytest.Session) -> None:
 def skip_tracebacks(item: pytest.Item) -> None:
     """Keep pytest from rendering a test's failures, which takes longer than most tests do."""
     vars(item)["_repr_failure_py"] = _no_traceback
+
+
+def unittest_diffs_skipped() -> AbstractContextManager[object]:
+    """Keep a failed `assertEqual` from making its diff, which takes minutes for long lists."""
+    return mock.patch("unittest.case.difflib", SimpleNamespace(ndiff=lambda *lines: []))
 
 
 def _no_traceback(*args: object, **kwargs: object) -> str:

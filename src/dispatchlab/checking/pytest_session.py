@@ -22,6 +22,7 @@ from dispatchlab.checking.pytest_internals import (
     forget_instance,
     skip_tracebacks,
     tear_down_fixtures,
+    unittest_diffs_skipped,
 )
 from dispatchlab.starters import is_starter
 
@@ -79,10 +80,11 @@ def run_session(
     runner = _idle.pop() if _idle else _Runner()
     runner.results = results
     items = runner.collect(_module(tests, subject))
-    for number in order:
-        _current[:] = [versions[number]]
-        runner.run(items, number, stop_at_a_failure=not thorough)
-        results.ran.append(number)
+    with unittest_diffs_skipped():
+        for number in order:
+            _current[:] = [versions[number]]
+            runner.run(items, number, stop_at_a_failure=not thorough)
+            results.ran.append(number)
     # Not reached if the run was stopped, so a session in an unknown state is never used again.
     _idle.append(runner)
 
