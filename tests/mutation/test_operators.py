@@ -33,6 +33,7 @@ def mutants(source, *calls):
         ("rounded", "return [a]", [(1 / 3, 0)], [0.333]),
         ("duplicates collapsed", "return a", [([{"id": 1, "n": 0}, {"id": 2, "n": 0}], 0)], [{"id": 1, "n": 0}]),
         ("order lost", "return a", [([2, 1], 0)], [1, 2]),
+        ("stripped", "import json; b = json.loads(a); return dict(**b)", [('{"k": " A "}', 0)], {"k": "A"}),
         ("first only", "return sum(n for n in a)", [([2, 1], 0)], 2),
         ("last only", "return sum(n for n in a)", [([2, 1], 0)], 1),
         ("kept between calls", "seen = []; seen.append(a); return seen", [(1, 0), (2, 0)], [1, 2]),
@@ -59,6 +60,20 @@ def test_messages_annotations_and_layout_are_left_alone():
     assert [mutant.name for mutant in mutants(source, ([1],))] == [
         "left out: «json.dumps(0.5, indent=2)»"
     ]
+
+
+@pytest.mark.parametrize(
+    ("mistake", "body"),
+    [
+        ("lower-cased", "return [a.lower()]"),
+        ("order lost", "calls = [a]; return [calls]"),
+        ("order lost", "return {*b}"),
+        ("duplicates collapsed", "b = dict.fromkeys(b); return [list(b)]"),
+    ],
+)
+def test_a_mistake_is_not_made_where_it_could_change_nothing(mistake, body):
+    made = mutants(f"def f(a, b):\n    {body}", (" A b ", [2, 1, 1]))
+    assert not [each.name for each in made if each.name.startswith(f"{mistake}:")]
 
 
 def test_tests_are_weakened_one_demand_at_a_time():

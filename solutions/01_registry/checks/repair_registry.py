@@ -36,7 +36,7 @@ def _calls(name: str, rng: Random) -> list[dict[str, object]]:
     elif name == "create_refund_draft":
         plain = {"ticket_id": "T-101", "amount_cents": rng.randint(1, 9999), "reason": "Too small."}
         calls = [plain, plain | {"ticket_id": "T-103", "reason": draw.text(rng)}]
-        calls.append(plain | {"amount_cents": 25_000})
+        calls += [plain | {"amount_cents": amount} for amount in (25_000, 0)]
     else:
         orders = (rng.choice(["1043", "1044"]), "1042", "4000", " a-007", SLOW_ORDER)
         calls = [{"order_id": order} for order in orders]

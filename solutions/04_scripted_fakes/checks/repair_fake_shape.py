@@ -127,6 +127,10 @@ def no_calls(bot: Any, rng: Random, is_awkward: bool) -> None:
     count = len(run.sim.requests)
     require(count == 1, f"{run.given}\nYou made {count} requests, and one was enough.")
     run.require_said(1, ["user"], [run.question])
+    client = Simulator(["Good morning.", "Goodbye."]).openai()
+    for question, reply in (("Hello", "Good morning."), ("That is all.", "Goodbye.")):
+        given = f"We put two questions to one client. To {question!r}, the model said {reply!r}."
+        attempt(given, bot, client, run.registry, question).equals(reply)
 
 
 @exercise.rule("Each call runs once", cases=[1, 12])

@@ -25,7 +25,11 @@ exercise = Exercise(
 def _gives(sent_results: Any, messages: list[Any], expected: list[Any], advice: str) -> None:
     request = {"model": "simulated", "messages": messages}
     given, before = f"The request's messages were {show(messages)}.", copy.deepcopy(request)
-    for said in (given, f"{given}\nWe emptied what you returned, and called it again."):
+    attempt(given, sent_results, copy.deepcopy(request)).equals(expected, advice)
+    for said in (
+        f"{given}\nThat was the second call with it.",
+        f"{given}\nWe emptied what you returned, and called it again.",
+    ):
         outcome = attempt(said, sent_results, request)
         outcome.equals(expected, advice)
         if not same(request, before):

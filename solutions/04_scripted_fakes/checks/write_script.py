@@ -62,7 +62,7 @@ class _Play:
 
 
 _BAD = agent.failure("invalid_call", "The arguments are not valid JSON.")
-_ORDER_FORMS = ("{}", "00{}", ' Web-{} "b" \\ ')
+_ORDER_FORMS = ("{}", "00{}", ' Web-{} "b" \\ ', "{}" + "-0" * 150)
 
 
 @exercise.rule("First, words and a broken call", cases=_ORDER_FORMS)

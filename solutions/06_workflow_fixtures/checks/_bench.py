@@ -16,8 +16,8 @@ from dispatchlab.transcript import JsonObject, calls_in
 from ._direct import DirectClient
 
 MAX_TURNS = 3
-# Forms of an order's id. The later ones do not survive int, strip, lower or JSON written by hand.
-ORDER_FORMS = ("{}", "00{}", ' Web-{} "b" \\ ')
+# Forms of an order's id. The later ones do not survive int, a cut, strip, lower or JSON by hand.
+ORDER_FORMS = ("{}", "00{}", "{}" + "-0" * 150, ' Web-{} "b" \\ ')
 Call = tuple[str, JsonObject]
 
 

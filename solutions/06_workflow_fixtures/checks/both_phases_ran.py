@@ -70,6 +70,11 @@ def completed(answer: Any, rng: Random) -> None:
     journals.append("{0} 1 {0} 2 {0}".format("1o 2o " * 60))
     for rows in journals:
         _Case(answer, rng, rows).gives(True, "One such pair is enough, whatever else is there.")
+    for name in (" where is it ", draw.awkward_text(rng)):
+        case = _Case(answer, rng, "")
+        case.name = name
+        case.add("1 2")
+        case.gives(True, "Do you take the name as it is?")
     case = _Case(answer, rng, "")
     case.add("1 2", used_fixture_result=True, fault="truncated")
     case.gives(True, "Both entries had a fault and used_fixture_result, which change nothing.")

@@ -30,7 +30,7 @@ class _Chat:
         self._call = look_up(order_id) if tool == "look_up_order" else search(order_id)
         self._opening = f"About the {word(rng)}: "
         content = self._opening + "{{tool.result}}"
-        workflow = workflow_of(draw.tool_name(rng), self._call, content, f"call_{order_id}")
+        workflow = workflow_of(draw.tool_name(rng), self._call, content, f"Call_{order_id}")
         if tool != "look_up_order":
             workflow["match"] = {"toolName": tool}
         self.bench = Bench(rng, answer, workflow | {"priority": 20})

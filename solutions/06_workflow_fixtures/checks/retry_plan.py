@@ -7,7 +7,12 @@ from dispatchlab.checking import Exercise, require, show
 
 from ._bench import ORDER_FORMS, Bench, Turn, look_up, near_misses, order_number, search
 
-_WAYS_TO_ASK = ("wHeRe iS", "Hello,\nWHERE IS my parcel?\nThanks", "Nowhere isn't an address.")
+_WAYS_TO_ASK = (
+    "wHeRe iS",
+    "So where is it?",
+    "Hello,\nWHERE IS my parcel?\nThanks",
+    "Nowhere isn't an address.",
+)
 
 exercise = Exercise(
     hints=[
@@ -54,7 +59,7 @@ class _Customer:
 def _variations(answer: Any, rng: Random, tool: str) -> Iterator[tuple[_Customer, str]]:
     """Give new customers, each with another order's id, result of `tool` and way of asking."""
     yield _Customer(answer, rng), "Where is my order?"
-    results = (TimeoutError(), agent.failure("not_found", "Nothing was found."), "")
+    results = (TimeoutError(), agent.failure("not_found", "Nothing was found."), {"ok": True}, "")
     for form, result, question in zip(ORDER_FORMS, results, _WAYS_TO_ASK, strict=True):
         customer = _Customer(answer, rng, form)
         customer.bench.results[tool] = result

@@ -42,6 +42,7 @@ def fixed_and_broken(compare_versions: Any, rng: Random) -> None:
     _expect(compare_versions, before, after, advice, fixed=[b, g], broken=[a, f])
     _expect(compare_versions, {a: []}, {a: []}, "Nothing changed.", fixed=[], broken=[])
     _expect(compare_versions, {a: [x]}, {a: [y]}, advice, fixed=[], broken=[])
+    _expect(compare_versions, {a: [x]}, {a: []}, advice, fixed=[a], broken=[])
     before, after = {a: [x, y, x], b: []}, {a: [], b: [y, x, y]}
     _expect(compare_versions, before, after, advice, fixed=[a], broken=[b])
     names = case_names(rng, 24)
@@ -65,6 +66,9 @@ def by_kind(compare_versions: Any, rng: Random) -> None:
     before, after = {a: [gone], b: [moved]}, {a: [gone, new], b: [moved.title()]}
     advice = "A case that fails in both versions counts too. Take each kind exactly as it is."
     _expect(compare_versions, before, after, advice, changes={new: 1, moved: -1, moved.title(): 1})
+    before, after = {a: [new], b: [f"{gone} "]}, {a: [f"{new}_again"], b: []}
+    changes = {new: -1, f"{new}_again": 1, f"{gone} ": -1}
+    _expect(compare_versions, before, after, advice, changes=changes)
 
     names = case_names(rng, rng.randint(1, 12))
     before, after = {name: [] for name in names}, {name: [] for name in reversed(names)}

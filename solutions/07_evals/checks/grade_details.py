@@ -51,6 +51,7 @@ def invented(grade_details: Any, rng: Random) -> None:
     log = [turn("Hello?", timed_out, _not_found(a)), turn("Well?", timed_out)]
     advice = "List one for each call, in order, whatever its tool. A result may be None."
     _expect(grade_details, log, [c, a, c], advice)
+    _expect(grade_details, [turn("Hello?", _not_found(a))] * 2, [a, a], advice)
     calls = [_not_found(order) for order in (c, c, b, a) * 3]
     _expect(grade_details, [turn("Hello?", *calls)], [c, c, b, a] * 3, advice)
     log = [turn("Hello?", made("close_ticket", None, reason="Solved.", ticket_id=f"T-{a}"))]
@@ -158,6 +159,9 @@ def whole_ids(grade_details: Any, rng: Random) -> None:
         (f"It is #{order}.", f"#{order}", True),
         (f"It is {order}0 or {order}.", order, True),
         (f"It is AB {order}.", f"AB {order}", True),
+        (f" {order} ", f" {order} ", True),
+        (f"It is {order}.", f"{order} ", False),
+        (f"It is {order}{'-0' * 150}.", f"{order}{'-0' * 149}-1", False),
         (f"It is t-{order}.", f"T-{order}", False),
         (f"It is T-{order}.", f"t-{order}", False),
         (f"It is {order}.", f"T-{order}", False),

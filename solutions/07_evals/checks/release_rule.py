@@ -81,6 +81,9 @@ def low_rate(release_rule: Any, rng: Random) -> None:
         (2, 3, 0.666667), (1, 3, 0.3333334), (9, 10, 0.9000001), (219, 220, 1),
     ):  # fmt: skip
         _expect(release_rule, _with_slips(rng, passed, total), bar, False, advice)
+    findings = _with_slips(rng, 3, 4)
+    _expect(release_rule, findings, 0.5, True, "That is above min_pass_rate.")
+    _expect(release_rule, findings, 0.9, False, "We had asked with a lower min_pass_rate first.")
     for kind in (*_MINOR, "late_reply"):
         findings = _findings(rng, 4, [[kind], [kind]])
         _expect(release_rule, findings, 0.75, False, "A case with any finding has not passed.")

@@ -31,8 +31,8 @@ class Till:
     def given(self) -> str:
         return "\n".join(self.story)
 
-    def open(self, checkout: str = "") -> Any:
-        """Make a tool, with a `charge_card` that no other tool has had."""
+    def open(self, checkout: str = "", *, shares_connection: bool = False) -> Any:
+        """Make a tool, with the first tool's `charge_card` or one that no other tool has had."""
 
         def charge_card(
             order_id: str, amount_cents: int, idempotency_key: Any = None
@@ -49,7 +49,8 @@ class Till:
         self.connections.append(charge_card)
         checkout = checkout or self.checkout
         self.story.append(f"We made a tool for the checkout {show(checkout)}.")
-        tool = attempt(self.given, self.charge_once, charge_card, checkout).returned()
+        connection = self.connections[0 if shares_connection else -1]
+        tool = attempt(self.given, self.charge_once, connection, checkout).returned()
         require(callable(tool), f"{self.given}\nYou returned {show(tool)}, not a function.")
         return tool
 
@@ -69,7 +70,7 @@ class Till:
             self.must_hand_on(outcome)
         elif not isinstance(outcome.error, TimeoutError):
             value = outcome.returned()
-            if isinstance(value, dict) and value.get("ok") is True:
+            if not isinstance(value, dict) or value.get("ok") is not False:
                 self.must_hand_on(outcome, "After a timeout, only the shop knows what happened.")
 
     def must_hold(self, charges: list[tuple[str, int]], advice: str = "") -> None:

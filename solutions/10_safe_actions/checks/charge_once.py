@@ -140,7 +140,7 @@ def changed_amount(charge_once: Any, rng: Random, fate: str) -> None:
 
 def _must_both_go_through(charge_once: Any, rng: Random, payments: list[Payment]) -> None:
     till = Till(charge_once, rng)
-    tools = {checkout: till.open(checkout) for checkout in dict(payments)}
+    tools = {checkout: till.open(checkout, shares_connection=True) for checkout in dict(payments)}
     for checkout, order_id in payments:
         till.shop.orders[order_id] = replace(till.shop.orders["1043"], id=order_id)
         till.ask(tools[checkout], order_id, note=f"That was in {show(checkout)}.").returned()

@@ -6,6 +6,7 @@ import copy
 from dispatchlab.mutation.mutants import Change, Changes, Operator, Site, calling
 from dispatchlab.mutation.reading import (
     WRAPPERS,
+    has_one_item,
     is_a_parameter,
     is_compared,
     is_handed_on,
@@ -22,6 +23,7 @@ _BLIND_TO_ORDER = {*_BLIND_TO_REPEATS, "len", "sum", "sorted", "Counter", "fmean
 _BLIND_TO_OUTER_SPACE = {"loads", "int", "float"}
 # What these functions give has that quality already.
 _GIVE_NO_OUTER_SPACE = {"strip", "dumps", "encode"}
+_GIVE_NO_CAPITALS = {"lower", "casefold", "hexdigest"}
 _GIVE_A_DICTS_CONTENTS = {"items", "keys", "values", "fields"}
 _GIVE_NO_REPEATS = {*_GIVE_A_DICTS_CONTENTS, "enumerate", "set", "sorted", "tool_definitions"}
 # Python raises these errors itself, and never as a subclass.
@@ -35,7 +37,8 @@ def changed_on_its_way(site: Site) -> Changes:
     if not is_handed_on(site) and not is_compared(site):
         return
     if site.has_held("text") and taken_by(site) != "len":
-        yield _spoiled(site, "lower-cased", "lower_cased")
+        if name_called(site.node) not in _GIVE_NO_CAPITALS:
+            yield _spoiled(site, "lower-cased", "lower_cased")
         is_looked_up = is_compared(site) and is_a_parameter(site)
         keeps_outer_space = taken_by(site) not in _BLIND_TO_OUTER_SPACE
         may_have_outer_space = made_by(site).isdisjoint(_GIVE_NO_OUTER_SPACE)
@@ -47,6 +50,17 @@ def changed_on_its_way(site: Site) -> Changes:
         yield _spoiled(site, "rounded", "rounded")
 
 
+def arguments_changed(site: Site) -> Changes:
+    """Spoil the values of a dict that was parsed from JSON, where it is unpacked into a call."""
+    if site.has_held("dict") and is_unpacked(site) and "loads" in made_by(site):
+        yield _spoiled(site, "lower-cased", "lower_cased")
+        yield _spoiled(site, "stripped", "stripped")
+        yield _spoiled(site, "cut", "cut")
+        yield _spoiled(site, "rounded", "rounded")
+        yield _spoiled(site, "duplicates collapsed", "without_duplicates")
+        yield _spoiled(site, "order lost", "order_lost")
+
+
 def items_lost(site: Site) -> Changes:
     """Collapse a list's duplicates, lose its order, or handle only one end of it."""
     is_looped_over = site.field == "iter"
@@ -54,15 +68,23 @@ def items_lost(site: Site) -> Changes:
     if not is_a_list or not (is_looped_over or is_handed_on(site)):
         return
     taker, makers = taken_by(site), made_by(site)
-    if taker in WRAPPERS or name_called(site.node) == "range":
+    if taker in WRAPPERS or name_called(site.node) == "range" or has_one_item(site):
         return
     yield _spoiled(site, "first only", "first_only")
     yield _spoiled(site, "last only", "last_only")
     # A list that the answer builds has the repeats of the list that it is built from.
-    if taker not in _BLIND_TO_REPEATS and makers.isdisjoint({"display", *_GIVE_NO_REPEATS}):
+    may_repeat = makers.isdisjoint({"display", *_GIVE_NO_REPEATS}) and not _lists_keys(site)
+    if taker not in _BLIND_TO_REPEATS and may_repeat:
         yield _spoiled(site, "duplicates collapsed", "without_duplicates")
     if taker not in _BLIND_TO_ORDER and "sorted" not in makers and not _keeps_no_order(site):
         yield _spoiled(site, "order lost", "order_lost")
+
+
+def _lists_keys(site: Site) -> bool:
+    match site.node:
+        case ast.Call(ast.Name("list"), [listed]):
+            return site.has_held("dict", listed) and not site.has_held("list", listed)
+    return False
 
 
 def _keeps_no_order(site: Site) -> bool:
@@ -165,6 +187,6 @@ def _unless_negated(operator: ast.cmpop, code: str) -> str:
 
 
 OPERATORS: list[Operator] = [
-    changed_on_its_way, items_lost, state_kept, matched_by_prefix, empty_taken_for_missing,
-    exact_class,
+    changed_on_its_way, arguments_changed, items_lost, state_kept, matched_by_prefix,
+    empty_taken_for_missing, exact_class,
 ]  # fmt: skip

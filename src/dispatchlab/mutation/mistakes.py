@@ -1,4 +1,8 @@
-"""The mistakes that a mutant makes while it runs. Each leaves a value of another type alone."""
+"""The mistakes that a mutant makes while it runs.
+
+Each leaves a value of another type alone. A list or dict that it does not change stays the very
+same object, so that a mutant makes no second mistake.
+"""
 
 import copy
 import functools
@@ -12,29 +16,45 @@ _IDS = ("id", "call_id", "tool_call_id", "tool_use_id")
 ITERABLES = (Iterator, ItemsView, KeysView, ValuesView, range)
 
 
+def _also_in_members(mistake: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """Make a mistake in a value, or in each member of a dict such as a call's arguments."""
+
+    def spoil(value: Any) -> Any:
+        if type(value) is not dict:
+            return mistake(value)
+        changed = {key: spoil(member) for key, member in value.items()}
+        return value if changed == value else changed
+
+    return spoil
+
+
+@_also_in_members
 def stripped(value: Any) -> Any:
     return value.strip() if isinstance(value, str) else value
 
 
+@_also_in_members
 def lower_cased(value: Any) -> Any:
     return value.lower() if isinstance(value, str) else value
 
 
+@_also_in_members
 def cut(value: Any) -> Any:
     return value[:CUT_AT] if isinstance(value, str) else value
 
 
+@_also_in_members
 def rounded(value: Any) -> Any:
     return round(value, 3) if isinstance(value, float) else value
 
 
 def _of_a_list(change: Callable[[list[Any]], list[Any]]) -> Callable[[Any], Any]:
+    @_also_in_members
     def mistake(value: Any) -> Any:
         if type(value) is tuple:
             return tuple(change(list(value)))
         if isinstance(value, (list, *ITERABLES)):
             changed = change(items := list(value))
-            # The very list is kept where it can be, so that a mutant makes no second mistake.
             is_unchanged = list(map(id, changed)) == list(map(id, items))
             return value if is_unchanged and isinstance(value, list) else changed
         return value

@@ -48,6 +48,8 @@ def is_a_parameter(site: Site) -> bool:
 def taken_by(site: Site) -> str:
     """Name the function that is given this value, or the comprehension that loops over it."""
     holder = site.parent
+    if isinstance(holder, ast.Starred) and isinstance(site.tree.parent(holder), ast.Set):
+        return "set"
     if isinstance(holder, ast.comprehension):
         comprehension = site.tree.parent(holder)
         if isinstance(comprehension, ast.SetComp):
@@ -65,6 +67,16 @@ def made_by(site: Site, value: ast.AST | None = None) -> set[str]:
     name = ast.unparse(value)
     assigned = [each for target, each in _assignments(site) if ast.unparse(target) == name]
     return {maker for each in (value, *assigned) for maker in _makers(each)}
+
+
+def has_one_item(site: Site) -> bool:
+    """Say whether a name is set to a list of one item, and is used nowhere but here."""
+    name = ast.unparse(site.node)
+    uses = sum(isinstance(node, ast.Name) and node.id == name for node in site.tree.nodes)
+    match [value for target, value in _assignments(site) if ast.unparse(target) == name]:
+        case [ast.List([item])]:
+            return uses == 2 and not isinstance(item, ast.Starred)
+    return False
 
 
 def _assignments(site: Site) -> Iterator[tuple[ast.expr, ast.expr]]:
