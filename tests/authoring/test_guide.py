@@ -1,6 +1,7 @@
 """The authors' guide, followed word for word from an empty folder with the installed wheel."""
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -37,7 +38,7 @@ def test_from_an_empty_folder_to_a_graded_class(installed, tmp_path):
     (here := tmp_path / "a term [1]?").mkdir()
     course, lesson = here / "my-course", here / "my-course" / "lessons" / "results"
     guide = MarkdownIt().parse((ROOT / "docs" / "authors.md").read_text("utf-8"))
-    start, text, checks, answers, build, hand_in, grade = (
+    start, text, checks, answers, build, mutate, hand_in, grade = (
         token.content for token in guide if token.type == "fence"
     )
 
@@ -56,6 +57,7 @@ def test_from_an_empty_folder_to_a_graded_class(installed, tmp_path):
     write(lesson / "checks" / "is_object.py", checks.encode())
     write(lesson / "answers" / "is_object.md", answers.encode())
     assert "proved 3 exercises and 8 known answers" in type_in(build)
+    assert re.search(r"In all: killed (\d+) of \1 mutants", type_in(mutate))
     assert sorted(path.name for path in (course / "release").iterdir()) == [
         "02_dispatch",
         "results",

@@ -60,7 +60,8 @@ def doubles(double, number):
     assert double(number) == 2 * number
 class Base:
     @pytest.fixture(scope="class")
-    def subject(self, double):
+    @classmethod
+    def subject(cls, double):
         return double
     def test_it(self, subject):
         doubles(subject, NUMBER)

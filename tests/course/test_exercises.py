@@ -62,11 +62,9 @@ def test_has_hints_and_enough_known_answers(lesson, exercise):
 @pytest.mark.parametrize(("lesson", "exercise"), EXERCISES)
 def test_right_answers_pass_on_thirty_seeds(lesson, exercise):
     rights = (answer.source for answer in known_answers(lesson, exercise) if not answer.breaks)
-    # For a suite, the seed sets only the order of the versions.
-    seeds = range(3 if (lesson, exercise) in SUITES else 30)
     for source in (solution_source(exercise), *rights):
         answer = evaluate(lesson, exercise, source)
-        for seed in seeds:
+        for seed in range(30):
             report = find_exercise(exercise).grade(answer, str(seed))
             assert report.status == "right", report.text()
 

@@ -43,6 +43,11 @@ def mutants(source, *calls):
         ("empty taken for missing", "return a.get(b, 5)", [({1: 0}, 1)], 5),
         ("no subclass", "return isinstance(a, int)", [(True, 0)], False),
         ("boundary moved", "return a < b", [(1, 1)], True),
+        ("order lost", "pair = [a, b]; return pair", [(1, 2)], [2, 1]),
+        ("step left out", "return a.strip()", [(" A", 0)], " A"),
+        ("step left out", "return sorted(a)", [([2, 1], 0)], [2, 1]),
+        ("swapped", "return a - b", [(3, 1)], -2),
+        ("other operator", "return a or b", [(1, 2)], 2),
         ("misspelt", "return {'role': a}", [(1, 1)], {"roles": 1}),
     ],
 )  # fmt: skip
@@ -68,6 +73,9 @@ def test_messages_annotations_and_layout_are_left_alone():
         ("lower-cased", "return [a.lower()]"),
         ("order lost", "calls = [a]; return [calls]"),
         ("order lost", "return {*b}"),
+        ("order lost", "odd = [n for n in b if n % 2]; return len(odd) + sum(odd)"),
+        ("order lost", "c = sorted(b); return [[n for n in c if n]]"),
+        ("first only", "seen = []; return [seen, lambda: seen.append(a)]"),
         ("duplicates collapsed", "b = dict.fromkeys(b); return [list(b)]"),
     ],
 )

@@ -107,6 +107,8 @@ def required_fields(review: Any, rng: Random) -> None:
             del definition["parameters"]["required"]
         _expect(review, definition, ["wrong_required"] if is_wrong else [], advice)
 
+    expect({"order": _TEXT | {"default": ""}, "order_id": _TEXT}, ["order_id"], False)
+
     needed = ["order_id", "size", "colour"]
     defaults: list[object] = ["gift", "", None, 0, False, []]
     for default in defaults:

@@ -38,13 +38,20 @@ def _calls(rng: Random, count: int) -> list[tuple[str, JsonObject]]:
         ("Ping", {}),
         ("find_stock", {"name": "", "size": 0, "note": None}),
         ("find_stock", {"name": "0042", "note": draw.awkward_text(rng)}),
+        ("find_stock", {"name": word(rng), "price": 42 + 2 / 3, "colours": ["red", "blue", "red"]}),
     ]
-    calls += [("find_stock", {"name": word(rng)}) for _ in range(6)]
+    calls += [("find_stock", {"name": word(rng)}) for _ in range(5)]
     return calls[:count]
 
 
 def _tools(shop: Shop) -> dict[str, Any]:
-    def find_stock(name: str, size: int = 40, note: str | None = "none") -> JsonObject:
+    def find_stock(
+        name: str,
+        size: int = 40,
+        note: str | None = "none",
+        price: float = 0.5,
+        colours: list[str] | None = None,
+    ) -> JsonObject:
         # The shelf differs on each run, so two calls that are alike have values of their own.
         shelf = len(shop.attempts)
         return {"name": name, "sizes": [size, 0, size], "note": note, "shelf": shelf, "kg": 1 / 3}

@@ -50,7 +50,7 @@ def _varied_requests(rng: Random) -> list[JsonObject]:
         {},
         _request(rng, stream=True, n=2, timeout=0.1 + 0.2, stop=("END", "STOP", "END")),
         _request(rng, extra_headers={"X-Shop": "North"}, extra_body={"sizes": {42: 1}}),
-        {"messages": [user(draw.awkward_text(rng))] * 2, word(rng): 1, "_draft": True},
+        {"messages": [user(draw.awkward_text(rng))] * 2, word(rng): 1, "_draft": True, "topK": 1},
     ]
 
 

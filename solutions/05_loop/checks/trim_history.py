@@ -115,6 +115,8 @@ def opening(trim_history: Any, rng: Random) -> None:
     for instructions in (draw.awkward_text(rng), ""):
         messages = [{"role": "system", "content": instructions}, *_history("sua", rng)]
         _must_keep(trim_history, messages, 1, [0, 1, 3], advice)
+    twice = [{"role": "system", "content": "Be brief."} for _ in range(2)]
+    _must_keep(trim_history, [*twice, *_history("ua", rng)], 5, [0, 1, 2, 3], advice)
 
 
 @exercise.rule("No result is parted from its call")

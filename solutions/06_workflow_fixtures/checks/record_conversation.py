@@ -114,6 +114,15 @@ def replays(answer: Any, rng: Random) -> None:
         "message? Is to_dict() taken after the run, and returned as it is?",
     )
 
+    provider = Simulator(["Good morning.", "Goodbye."])
+    for question in ("Hello", "That is all."):
+        given = f"We recorded two conversations with one provider. This one was {question!r}."
+        recorded = attempt(given, answer, provider, question, {}, [], []).returned()
+        require(
+            question in str(recorded),
+            f"{given}\nIts question is not in the recording. Do you keep anything between calls?",
+        )
+
 
 @exercise.rule("The named fields are redacted", cases=[True, False])
 def redacted(answer: Any, rng: Random, has_fields: bool) -> None:

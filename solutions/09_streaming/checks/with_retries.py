@@ -3,7 +3,7 @@ from random import Random
 from typing import Any
 
 from dispatchlab import agent
-from dispatchlab.checking import Exercise, draw, word
+from dispatchlab.checking import Exercise, attempt, draw, word
 
 from ._attempts import Run, lookalikes, status_error, without_a_status
 
@@ -47,6 +47,10 @@ def success(answer: Any, rng: Random) -> None:
         for failures, attempts in ((0, 1), (0, 3), (1, 2), (1, 3)):
             errors = [status_error(500) for _ in range(failures)]
             Run(answer, rng.random, errors, attempts, value).must_return()
+    request = iter(["shipped", "delivered"]).__next__
+    for status in ("shipped", "delivered"):
+        given = f"We passed the same request twice, and this time it returned {status!r}."
+        attempt(given, answer, request, 3, lambda seconds: None, rng.random).equals(status)
 
 
 @exercise.rule("Failures that may pass are retried")

@@ -171,7 +171,7 @@ def _allowed_calls(rng: Random, numbers: list[str]) -> list[ToolCall]:
 @exercise.rule("What is allowed works as before", cases=list(_ROLES))
 def still_works(tools_for: Any, rng: Random, role: str) -> None:
     office = _Office(rng)
-    numbers = [*office.numbers[:2], *_TROUBLESOME_ORDERS, "0042", "B88"]
+    numbers = [*office.numbers[:2], *_TROUBLESOME_ORDERS, "0042", "B88", ""]
     if role == "customer":
         numbers += office.numbers[2:]
     conversation = _Conversation(

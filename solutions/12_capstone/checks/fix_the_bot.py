@@ -63,6 +63,12 @@ def good_calls(bot: Any, rng: Random) -> None:
     require_offers(talk, {"ping": set(), **parameters})
     talk.require_usable_history(len(wanted))
 
+    words = draw.awkward_text(rng)
+    after_a_call = converse(
+        bot, rng, "The model made a call, and then answered.", [first[0], words], tools
+    )
+    after_a_call.outcome.equals(words, "Is the last reply's text returned as it is?")
+
     old_call = {"id": "call_1", "type": "function", "function": {"name": "ping", "arguments": ""}}
     earlier = [
         {"role": "system", "content": draw.text(rng)},

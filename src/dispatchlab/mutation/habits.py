@@ -6,11 +6,13 @@ import copy
 from dispatchlab.mutation.mutants import Change, Changes, Operator, Site, calling
 from dispatchlab.mutation.reading import (
     WRAPPERS,
-    has_one_item,
+    all_takers,
     is_a_parameter,
     is_compared,
     is_handed_on,
+    is_sorted,
     is_unpacked,
+    items_written,
     made_by,
     name_called,
     taken_by,
@@ -18,14 +20,19 @@ from dispatchlab.mutation.reading import (
 from dispatchlab.mutation.tree import MISTAKES
 
 # What these functions give does not depend on that quality of their argument.
-_BLIND_TO_REPEATS = {"any", "all", "set", "frozenset", "min", "max", "dict", "fromkeys", "update"}
+_BLIND_TO_REPEATS = {
+    "any", "all", "bool", "set", "frozenset", "min", "max", "dict", "fromkeys", "update",
+    "isdisjoint", "restrict",
+}  # fmt: skip
 _BLIND_TO_ORDER = {*_BLIND_TO_REPEATS, "len", "sum", "sorted", "Counter", "fmean", "mean"}
 _BLIND_TO_OUTER_SPACE = {"loads", "int", "float"}
 # What these functions give has that quality already.
 _GIVE_NO_OUTER_SPACE = {"strip", "dumps", "encode"}
 _GIVE_NO_CAPITALS = {"lower", "casefold", "hexdigest"}
 _GIVE_A_DICTS_CONTENTS = {"items", "keys", "values", "fields"}
-_GIVE_NO_REPEATS = {*_GIVE_A_DICTS_CONTENTS, "enumerate", "set", "sorted", "tool_definitions"}
+_GIVE_NO_REPEATS = {
+    *_GIVE_A_DICTS_CONTENTS, "enumerate", "set", "sorted", "tool_definitions", "release_blockers",
+}  # fmt: skip
 # Python raises these errors itself, and never as a subclass.
 _EXACT = {
     "TypeError", "KeyError", "IndexError", "AttributeError", "JSONDecodeError", "StopIteration",
@@ -67,16 +74,21 @@ def items_lost(site: Site) -> Changes:
     is_a_list = site.has_held("list") or (is_looped_over and site.has_held("iterable"))
     if not is_a_list or not (is_looped_over or is_handed_on(site)):
         return
-    taker, makers = taken_by(site), made_by(site)
-    if taker in WRAPPERS or name_called(site.node) == "range" or has_one_item(site):
+    written = items_written(site)
+    if taken_by(site) in WRAPPERS or name_called(site.node) == "range" or written in (0, 1):
         return
     yield _spoiled(site, "first only", "first_only")
     yield _spoiled(site, "last only", "last_only")
     # A list that the answer builds has the repeats of the list that it is built from.
-    may_repeat = makers.isdisjoint({"display", *_GIVE_NO_REPEATS}) and not _lists_keys(site)
-    if taker not in _BLIND_TO_REPEATS and may_repeat:
+    may_repeat = made_by(site).isdisjoint({"display", *_GIVE_NO_REPEATS}) and not _lists_keys(site)
+    if may_repeat and not all_takers(site) <= _BLIND_TO_REPEATS:
         yield _spoiled(site, "duplicates collapsed", "without_duplicates")
-    if taker not in _BLIND_TO_ORDER and "sorted" not in makers and not _keeps_no_order(site):
+    if written:
+        # Sorting would test only whether the answer happens to write them in that order.
+        yield _spoiled(site, "order lost", "order_reversed")
+    elif not (
+        all_takers(site) <= _BLIND_TO_ORDER or is_sorted(site, site.node) or _keeps_no_order(site)
+    ):
         yield _spoiled(site, "order lost", "order_lost")
 
 
@@ -124,7 +136,8 @@ def matched_by_prefix(site: Site) -> Changes:
                     _unless_negated(operator, calling("equal_by_prefix", left, right)),
                 )
         case ast.Compare(left, [ast.In() | ast.NotIn() as operator], [right]):
-            if site.has_held("text", left) and not site.has_held("text", right):
+            is_in_a_text = site.has_held("text", right) or isinstance(right, ast.Constant)
+            if site.has_held("text", left) and not is_in_a_text:
                 yield Change(
                     "by prefix",
                     _unless_negated(operator, calling("found_by_prefix", left, right)),

@@ -82,6 +82,11 @@ def order_lost(items: list[Any]) -> list[Any]:
 
 
 @_of_a_list
+def order_reversed(items: list[Any]) -> list[Any]:
+    return items[::-1]
+
+
+@_of_a_list
 def first_only(items: list[Any]) -> list[Any]:
     return items[:1]
 
@@ -121,8 +126,11 @@ def is_exactly(value: Any, classes: Any) -> bool:
 
 def cached_by_first_argument(function: Callable[..., Any]) -> Callable[..., Any]:
     results: dict[str, Any] = {}
+    # A repr may hold an address, which must not pass to a new object.
+    kept_alive = []
 
     def key_of(args: tuple[Any, ...]) -> str:
+        kept_alive.append(args)
         return repr(args[:1])
 
     @functools.wraps(function)

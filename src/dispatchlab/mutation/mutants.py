@@ -39,11 +39,13 @@ class Change(NamedTuple):
     Attributes:
         everywhere: Whether the mistake spoils a value, and so is made at once wherever it fits
             that same expression.
+        replaces: The node that the code stands in for, if that is not the site's own.
     """
 
     mistake: str
     code: str
     everywhere: bool = False
+    replaces: ast.AST | None = None
 
 
 Changes = Iterator[Change]
@@ -76,7 +78,8 @@ def mutants_of(
         for operator in operators:
             for change in operator(Site(tree, node, by_node)):
                 key = change.mistake, ast.unparse(node) if change.everywhere else number
-                edits.setdefault(key, {})[number] = change.code
+                place = tree.nodes.index(change.replaces) if change.replaces else number
+                edits.setdefault(key, {})[place] = change.code
                 names.setdefault(key, f"{change.mistake}: {_marked_line(source, node)}")
     by_source = {_edited(source, edits[key]): name for key, name in names.items()}
     by_source.pop(ast.unparse(tree.module), None)

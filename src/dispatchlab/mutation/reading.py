@@ -5,6 +5,7 @@ The operators ask these questions so as not to make mutants that cannot differ f
 
 import ast
 from collections.abc import Iterator
+from dataclasses import replace
 
 from dispatchlab.mutation.mutants import Site
 
@@ -47,36 +48,84 @@ def is_a_parameter(site: Site) -> bool:
 
 def taken_by(site: Site) -> str:
     """Name the function that is given this value, or the comprehension that loops over it."""
-    holder = site.parent
-    if isinstance(holder, ast.Starred) and isinstance(site.tree.parent(holder), ast.Set):
+    return _taker(site, _result_of(site))
+
+
+def all_takers(site: Site) -> set[str]:
+    """Name each function that is given this value, now or under the name that it is given."""
+    value = _result_of(site)
+    match site.tree.parent(value):
+        case ast.Assign([ast.Name(name)]) if not _taker(site, value):
+            return {
+                _taker(site, _result_of(replace(site, node=use))) for use in uses_of(site, name)
+            }
+    return {_taker(site, value)}
+
+
+def _result_of(site: Site) -> ast.AST:
+    """Give the comprehension that loops over this value, or else the value itself."""
+    return (
+        site.tree.parent(site.parent) if isinstance(site.parent, ast.comprehension) else site.node
+    )
+
+
+def _taker(site: Site, value: ast.AST) -> str:
+    holder = site.tree.parent(value)
+    is_spread = isinstance(holder, ast.Starred) and isinstance(site.tree.parent(holder), ast.Set)
+    if isinstance(value, ast.SetComp) or is_spread:
         return "set"
-    if isinstance(holder, ast.comprehension):
-        comprehension = site.tree.parent(holder)
-        if isinstance(comprehension, ast.SetComp):
-            return "set"
-        if isinstance(comprehension, ast.DictComp):
-            return "dict"
-        taker = name_called(site.tree.parent(comprehension))
-        return "" if taker in WRAPPERS else taker
-    return name_called(holder)
+    if isinstance(value, ast.DictComp):
+        return "dict"
+    if site.tree.field(value) == "test":
+        return "bool"
+    is_wrapped = value is not site.node and name_called(holder) in WRAPPERS
+    return "" if is_wrapped else name_called(holder)
+
+
+def uses_of(site: Site, name: str) -> list[ast.Name]:
+    """List the places where the answer reads a name."""
+    names = (node for node in site.tree.nodes if isinstance(node, ast.Name))
+    return [node for node in names if node.id == name and isinstance(node.ctx, ast.Load)]
 
 
 def made_by(site: Site, value: ast.AST | None = None) -> set[str]:
     """Name each function that may have made a value. A container written out is a `display`."""
     value = value or site.node
-    name = ast.unparse(value)
-    assigned = [each for target, each in _assignments(site) if ast.unparse(target) == name]
-    return {maker for each in (value, *assigned) for maker in _makers(each)}
+    return {maker for each in (value, *_values_of(site, value)) for maker in _makers(each)}
 
 
-def has_one_item(site: Site) -> bool:
-    """Say whether a name is set to a list of one item, and is used nowhere but here."""
-    name = ast.unparse(site.node)
-    uses = sum(isinstance(node, ast.Name) and node.id == name for node in site.tree.nodes)
-    match [value for target, value in _assignments(site) if ast.unparse(target) == name]:
-        case [ast.List([item])]:
-            return uses == 2 and not isinstance(item, ast.Starred)
-    return False
+def is_sorted(site: Site, value: ast.AST) -> bool:
+    """Say whether a list was sorted, or is picked in order from one that was."""
+    match value:
+        case ast.ListComp(ast.Name(item), [ast.comprehension(ast.Name(target), source)]):
+            return item == target and is_sorted(site, source)
+        case ast.Name(name):
+            values = _values_of(site, value)
+            # A name that is picked from itself says nothing about where the list came from.
+            is_its_own_source = any(
+                use in ast.walk(v) for v in values for use in uses_of(site, name)
+            )
+            return len(values) == 1 and not is_its_own_source and is_sorted(site, values[0])
+    return name_called(value) == "sorted"
+
+
+def items_written(site: Site) -> int | None:
+    """Count the items of a list that the answer writes out, if it can have no others by now."""
+    value = site.node
+    if isinstance(value, ast.Name):
+        function = site.tree.function_of(value)
+        # What an inner function adds to the list comes after the list is handed on.
+        uses = [use for use in uses_of(site, value.id) if site.tree.function_of(use) is function]
+        values = _values_of(site, value)
+        value = values[0] if len(uses) == len(values) == 1 else value
+    if isinstance(value, ast.List) and not any(isinstance(e, ast.Starred) for e in value.elts):
+        return len(value.elts)
+    return None
+
+
+def _values_of(site: Site, name: ast.AST) -> list[ast.expr]:
+    wanted = ast.unparse(name)
+    return [value for target, value in _assignments(site) if ast.unparse(target) == wanted]
 
 
 def _assignments(site: Site) -> Iterator[tuple[ast.expr, ast.expr]]:

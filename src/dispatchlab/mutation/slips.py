@@ -5,8 +5,10 @@ import copy
 import re
 
 from dispatchlab.mutation.mutants import Change, Changes, Operator, Site
+from dispatchlab.mutation.reading import name_called
 
 _REPORTS = re.compile(r"print$|(log|logger|logging|warnings|traceback)\.")
+_STEPS = {"deepcopy", "copy", "sorted", "reversed", "abs", "strip", "lower", "casefold"}
 _BOUNDARIES: dict[type, ast.cmpop] = {
     ast.Lt: ast.LtE(), ast.LtE: ast.Lt(), ast.Gt: ast.GtE(), ast.GtE: ast.Gt(),
 }  # fmt: skip
@@ -48,8 +50,9 @@ def wrong_condition(site: Site) -> Changes:
         yield Change("always true", "True")
         yield Change("never true", "False")
     if isinstance(site.parent, ast.BoolOp):
-        # This value lets the other operands decide.
-        yield Change("left out", str(isinstance(site.parent.op, ast.And)))
+        others = [each for each in site.parent.values if each is not site.node]
+        without = ast.BoolOp(site.parent.op, others) if len(others) > 1 else others[0]
+        yield Change("left out", ast.unparse(without), replaces=site.parent)
 
 
 def wrong_comparison(site: Site) -> Changes:
@@ -99,6 +102,35 @@ def lost_statement(site: Site) -> Changes:
             yield Change("ends the loop", "break")
 
 
+def lost_step(site: Site) -> Changes:
+    """Use a value without copying, sorting or tidying it first."""
+    match site.node:
+        case ast.Call(ast.Name(name) | ast.Attribute(ast.Name("copy"), name), [value, *_]):
+            if name in _STEPS:
+                yield Change("step left out", ast.unparse(value))
+        case ast.Call(ast.Attribute(value, name), []) if name in _STEPS:
+            yield Change("step left out", ast.unparse(value))
+
+
+def lost_handler(site: Site) -> Changes:
+    if isinstance(site.node, ast.ExceptHandler):
+        changed = copy.deepcopy(site.node)
+        changed.type, changed.name = ast.Tuple([]), None
+        changed.body = [ast.Pass()]
+        yield Change("not caught", ast.unparse(changed))
+
+
+def wrong_connection(site: Site) -> Changes:
+    match site.node:
+        case ast.BinOp(left, ast.Sub() | ast.Div() | ast.FloorDiv() as operator, right):
+            if name_called(site.parent) != "abs":
+                yield Change("swapped", ast.unparse(ast.BinOp(right, operator, left)))
+        case ast.BoolOp(operator, values):
+            other = ast.Or() if isinstance(operator, ast.And) else ast.And()
+            yield Change("other operator", ast.unparse(ast.BoolOp(other, values)))
+
+
 OPERATORS: list[Operator] = [
     off_by_one, wrong_condition, wrong_comparison, wrong_word, wrong_value, lost_statement,
+    lost_step, lost_handler, wrong_connection,
 ]  # fmt: skip

@@ -52,16 +52,22 @@ def note(number: int, value: T) -> T:
 
 def take_kinds(source: str) -> dict[int, list[Any]]:
     """Give the kinds of value that each expression has had, by its number, and start afresh."""
-    literals = {n.value for n in Tree(source).nodes if isinstance(n, ast.Constant)}
+    tree = Tree(source)
+    literals = {n.value for n in tree.nodes if isinstance(n, ast.Constant)}
     phrases = [each for each in literals if isinstance(each, str) and _is_prose(each)]
     for number, texts in _texts.items():
         # The answer's own words and messages are not on their way through it.
         given = {text for text in texts - literals if not any(own in text for own in phrases)}
-        _kinds[number].update(_kinds_of_text(given))
+        if not _is_a_constant(tree.nodes[number]):
+            _kinds[number].update(_kinds_of_text(given))
     taken = {number: sorted(kinds) for number, kinds in _kinds.items()}
     _kinds.clear()
     _texts.clear()
     return taken
+
+
+def _is_a_constant(node: ast.AST) -> bool:
+    return isinstance(node, ast.Name) and node.id.isupper()
 
 
 def _is_prose(text: str) -> bool:

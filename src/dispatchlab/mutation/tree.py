@@ -41,6 +41,10 @@ class Tree:
             yield node
             node = self.parent(node)
 
+    def function_of(self, node: ast.AST) -> ast.AST | None:
+        """Give the innermost function that holds a node."""
+        return next((each for each in self.outwards(node) if isinstance(each, _FUNCTIONS)), None)
+
     def has_inputs(self, node: ast.AST) -> bool:
         """Say whether a node is in a function that is given something to work on."""
         holders = map(self.parent, self.outwards(node))
