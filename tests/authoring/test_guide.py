@@ -42,11 +42,11 @@ def test_from_an_empty_folder_to_a_graded_class(installed, tmp_path):
         token.content for token in guide if token.type == "fence"
     )
 
-    def type_in(commands):
+    def type_in(commands, status=0):
         said = ""
         for program, *arguments in map(shlex.split, commands.splitlines()):
             if program == "dispatchlab":
-                said += dispatchlab(*arguments, cwd=here, env=installed)
+                said += dispatchlab(*arguments, status=status, cwd=here, env=installed)
             else:
                 subprocess.run([program, *arguments], cwd=here, check=True)
         return said
@@ -57,6 +57,11 @@ def test_from_an_empty_folder_to_a_graded_class(installed, tmp_path):
     write(lesson / "checks" / "is_object.py", checks.encode())
     write(lesson / "answers" / "is_object.md", answers.encode())
     assert "proved 3 exercises and 8 known answers" in type_in(build)
+    said = type_in(mutate, status=2)
+    assert set(re.findall(r"Survived: ([\w-]+)", said)) == {"cut", "lower-cased"}
+    mended = checks.replace(": 1}", ": draw.awkward_text(rng)}").replace(", word", ", draw, word")
+    mended = mended.replace('"{"]', """"{", '{"a": True}']""")
+    write(lesson / "checks" / "is_object.py", mended.encode())
     assert re.search(r"In all: killed (\d+) of \1 mutants", type_in(mutate))
     assert sorted(path.name for path in (course / "release").iterdir()) == [
         "02_dispatch",

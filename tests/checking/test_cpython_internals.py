@@ -1,12 +1,12 @@
 """Each part of CPython on which we rely, so that an upgrade says which one has moved."""
 
 import contextlib
+import gc
 import importlib
 import platform
 import subprocess
 import sys
 import threading
-import traceback
 
 import pytest
 
@@ -67,8 +67,17 @@ def test_code_can_be_fitted_to_a_closure():
 
 def test_another_threads_frame_can_be_seen(busy):
     with relying_on("sys._current_frames"):
-        stack = traceback.walk_stack(internals.running_frame(busy.ident))
+        stack = internals.stack_of(busy.ident)
         assert "spin" in [frame.f_code.co_name for frame, _ in stack]
+
+
+def test_no_garbage_is_collected_while_another_threads_frames_are_read(busy, monkeypatch):
+    def walk(frame):
+        yield gc.isenabled()
+
+    monkeypatch.setattr(internals, "walk_stack", walk)
+    assert internals.stack_of(busy.ident) == [False]
+    assert gc.isenabled()
 
 
 def test_an_exception_can_be_raised_in_another_thread(busy):

@@ -33,7 +33,7 @@ def imported_names(path):
         ("concurrent", set()),
         ("ctypes", {"checking/cpython_internals.py"}),
         ("raise_in_thread", {"checking/deadline_thread.py"}),
-        ("running_frame", {"checking/deadline_thread.py"}),
+        ("stack_of", {"checking/deadline_thread.py"}),
         ("deadline_thread", {"checking/deadline.py"}),
     ],
 )

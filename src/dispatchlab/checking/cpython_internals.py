@@ -3,8 +3,10 @@
 They let a check swap a function's code, see where a thread is, and raise an exception in it.
 """
 
+import gc
 import sys
 from collections.abc import Callable
+from traceback import walk_stack
 from types import CodeType, FrameType
 
 
@@ -26,9 +28,18 @@ def fitted_to(function: Callable[..., object], code: CodeType) -> CodeType:
     return code.replace(co_freevars=code_of(function).co_freevars)
 
 
-def running_frame(thread_id: int) -> FrameType | None:
-    """Return the innermost frame of a thread, or None if the thread has ended."""
-    return sys._current_frames().get(thread_id)
+def stack_of(thread_id: int) -> list[tuple[FrameType, int]]:
+    """List a thread's frames and their lines, outermost first. An ended thread has none."""
+    # In Python 3.11, a collection can start while a frame's object is being made. The thread may
+    # then run on and free that frame, which corrupts memory.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        innermost = sys._current_frames().get(thread_id)
+        return list(walk_stack(innermost))[::-1] if innermost else []
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 def is_import_machinery(frame: FrameType) -> bool:

@@ -9,13 +9,12 @@ from collections.abc import Awaitable, Callable
 from contextvars import copy_context
 from threading import Event, Thread
 from time import monotonic, process_time
-from traceback import walk_stack
 from types import FrameType
 
 from dispatchlab.checking.cpython_internals import (
     is_import_machinery,
     raise_in_thread,
-    running_frame,
+    stack_of,
 )
 
 Stack = list[tuple[FrameType, int]]
@@ -76,19 +75,18 @@ def _wait(thread: Thread, seconds: float) -> Stack | None:
     while True:
         processor_start, wall_start = process_time(), monotonic()
         thread.join(_TICK)
-        innermost = running_frame(thread.ident or 0)
-        if innermost is None or not thread.is_alive():
+        if not thread.is_alive():
             return None
         computed = process_time() - processor_start
         # A tick that took far longer than was asked is the machine's stall, and not the job's.
         waited = min(monotonic() - wall_start, 4 * _TICK)
         spent = max(computed, waited / WAITING_FACTOR)
-        stack = list(walk_stack(innermost))
+        stack = stack_of(thread.ident or 0)
         if any(is_import_machinery(frame) for frame, _ in stack):
             spent /= IMPORTING_FACTOR
         used += spent
-        if used > seconds:
-            return stack[::-1]
+        if used > seconds and stack:
+            return stack
 
 
 def _stop(thread: Thread) -> None:
