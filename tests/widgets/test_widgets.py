@@ -76,7 +76,7 @@ def test_the_bug_grid_describes_survivors():
             assert dispatch("f", "{}", {"f": lambda: 3}) == 3
 
     text = bug_grid("dispatch_tests", Tests).text()
-    assert "caught 1 of 8" in text
+    assert "caught 2 of 14" in text
     assert "✗ survived: It runs the tool twice." in text
 
 

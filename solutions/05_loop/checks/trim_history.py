@@ -24,7 +24,7 @@ exercise = Exercise(
     finished=[agent.trim_history],
 )
 
-_ROLES = {"s": "system", "d": "developer", "u": "user", "a": "assistant"}
+_ROLES = {"s": "system", "u": "user", "a": "assistant"}
 
 
 def _history(shape: str, rng: Random) -> list[JsonObject]:
@@ -107,7 +107,6 @@ def opening(trim_history: Any, rng: Random) -> None:
         ("suass", 1, [0, 4]),
         ("usau", 1, [3]),
         ("sasu", 1, [0, 3]),
-        ("sdsu", 1, [0, 3]),
         ("SSsssu", 1, [0, 1, 2, 3, 4, 5]),
         ("SuSuSu", 2, [0, 4, 5]),
     ):

@@ -102,11 +102,11 @@ class Desk:
         return text
 
     def _refusal_type(self, call: Any) -> str:
-        parsed = _parsed(call.function.arguments)
+        parsed = _parsed(text := call.function.arguments)
         is_mislabelled = {
             "non_object_is_tool_failed": not isinstance(parsed, dict),
             "encoded_twice_is_tool_failed": isinstance(parsed, str),
-            "misfit_is_tool_failed": isinstance(parsed, dict),
+            "misfit_is_tool_failed": isinstance(parsed, dict) and is_json(text),
         }
         return "tool_failed" if is_mislabelled.get(self._bug) else "invalid_call"
 
