@@ -44,7 +44,9 @@ def timed(*arguments: object, folder: Path, env: Env = None) -> tuple[float, flo
             own = max(own, process.memory_info().rss)
             members = [process, *process.children(recursive=True)]
             family = max(family, sum(member.memory_info().rss for member in members))
-        time.sleep(0.1)
+        # Each look takes processor time from what is being timed.
+        with contextlib.suppress(psutil.TimeoutExpired):
+            process.wait(0.5)
     assert process.returncode == 0, command
     return time.perf_counter() - start, own / 2**20, family / 2**20
 

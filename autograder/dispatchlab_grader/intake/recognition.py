@@ -9,7 +9,7 @@ from dispatchlab.lessons.cells import digest, grade_id, metadata_of, source_of
 from dispatchlab.lessons.check_calls import check_calls
 from dispatchlab.lessons.handout import Handout
 from dispatchlab.lessons.material import learner_copy, lesson_names
-from dispatchlab.lessons.names import names_in
+from dispatchlab.lessons.names import defined_in
 from dispatchlab.transcript import JsonObject
 from dispatchlab_grader.intake.naming import names_found_in
 
@@ -97,5 +97,5 @@ def _signs(notebook: JsonObject) -> set[str]:
         signs |= {f"id {grade_id(cell) or cell.get('id')}", f"text {digest(source)}"}
         if cell.get("cell_type") != "markdown":
             signs |= {f"checks {call.exercise}" for call in check_calls(source)}
-            signs |= {f"defines {name}" for name in names_in(source).defined}
+            signs |= {f"defines {name}" for name in defined_in(source)}
     return signs - {"id given-setup", "id None", f"text {digest('')}"}

@@ -60,6 +60,16 @@ def names_in(source: str) -> Names:
         return _guessed(source)
 
 
+def defined_in(source: str) -> frozenset[str]:
+    """Name the functions and classes at a cell's top level, without finding its other names."""
+    tree = parse_cell(source)
+    return _guessed(source).defined if tree is None else _defined(tree)
+
+
+def _defined(tree: ast.Module) -> frozenset[str]:
+    return frozenset(node.name for node in tree.body if isinstance(node, DEFINITIONS))
+
+
 def _guessed(source: str) -> Names:
     defined, words = frozenset(_DEFINITION.findall(source)), frozenset(re.findall(r"\w+", source))
     return Names(defined, defined, words, words, has_effects=True)
@@ -69,7 +79,7 @@ def _parsed(tree: ast.Module) -> Names:
     at_once, later = _reads(tree.body)
     return Names(
         bound=frozenset(_bound(tree.body)),
-        defined=frozenset(node.name for node in tree.body if isinstance(node, DEFINITIONS)),
+        defined=_defined(tree),
         needed=frozenset(at_once | later),
         needed_at_once=frozenset(at_once),
         has_effects=not all(map(_only_defines, tree.body)),

@@ -5,7 +5,7 @@ import textwrap
 from collections import Counter
 from typing import TYPE_CHECKING
 
-from dispatchlab.checking import SuiteExercise
+from dispatchlab.checking import Exercise, SuiteExercise
 from dispatchlab.checking.capture import captured, ipython
 from dispatchlab.checking.control import NO_PROOF, verdict_on_a_decoy
 from dispatchlab.checking.report import (
@@ -15,6 +15,7 @@ from dispatchlab.checking.report import (
     CheckFailed,
     NotAttempted,
     Report,
+    Status,
     hidden_seed,
 )
 from dispatchlab.errors import InputError
@@ -25,8 +26,11 @@ from dispatchlab.transcript import Transcript
 if TYPE_CHECKING:
     from dispatchlab.widgets.stepper import Stepper
 
+_Verdicts = tuple[Report, Status | None]
+
 _hints_given: Counter[str] = Counter()
 _last_failure: list[Report] = []
+_last_suite: dict[tuple[object, ...], _Verdicts] = {}
 
 
 def check(
@@ -39,12 +43,14 @@ def check(
     exercise = find_exercise(exercise_id)
     if part is not None and part not in exercise.parts:
         raise InputError(f"The exercise {exercise_id!r} has no part {part!r}.")
-    seed = hidden_seed() if hidden else VISIBLE_SEED
-    # Between two rules, a warning about an earlier answer's garbage could still reach stderr.
-    with captured():
-        report = exercise.grade(answer, seed, part)
-        control = verdict_on_a_decoy(exercise, seed, part) if report.status == "right" else None
-    if (token := os.environ.get(RECEIPTS_VARIABLE)) and (shell := ipython()):
+    token = os.environ.get(RECEIPTS_VARIABLE)
+    if isinstance(exercise, SuiteExercise):
+        report, control = _verdicts_on_a_suite(exercise, answer, part, token)
+    else:
+        report, control = _verdicts(
+            exercise, answer, hidden_seed() if hidden else VISIBLE_SEED, part
+        )
+    if token and (shell := ipython()):
         receipt = report.receipt() | {"control": control, "token": token}
         shell.display_pub.publish({RECEIPT_TYPE: receipt})
     if control not in (None, "wrong"):
@@ -63,6 +69,32 @@ def check(
         offers = [advice.replace("\n", "\n  ")]
     failure = CheckFailed if report.attempted else NotAttempted
     raise failure(f"{report.text()}\n\n  {' '.join(offers)}".rstrip(), report)
+
+
+def _verdicts(
+    exercise: Exercise | SuiteExercise, answer: object, seed: str, part: str | None
+) -> _Verdicts:
+    """Grade an answer and, if it passes, a decoy."""
+    # Between two rules, a warning about an earlier answer's garbage could still reach stderr.
+    with captured():
+        report = exercise.grade(answer, seed, part)
+        control = verdict_on_a_decoy(exercise, seed, part) if report.status == "right" else None
+    return report, control
+
+
+def _verdicts_on_a_suite(
+    exercise: SuiteExercise, answer: object, part: str | None, token: str | None
+) -> _Verdicts:
+    """Grade a class of tests, but only once in a cell that the class grader runs.
+
+    A suite has no inputs to hide, only the order of the versions. So its visible check uses the
+    private order too, and its hidden check would be the very same run.
+    """
+    occasion = token, exercise.id, part, id(answer)
+    if not token or occasion not in _last_suite:
+        _last_suite.clear()
+        _last_suite[occasion] = _verdicts(exercise, answer, hidden_seed(), part)
+    return _last_suite[occasion]
 
 
 def hint(exercise_id: str) -> None:

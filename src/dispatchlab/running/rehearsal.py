@@ -3,11 +3,13 @@
 The warm parent does this once, and each kernel that it forks is spared it.
 """
 
+import contextlib
 import functools
 from typing import Any
 
 # Python speeds a function up after about this many calls.
 _TIMES = 8
+_QUESTION = [{"role": "user", "content": "Hi"}]
 
 
 @functools.cache
@@ -30,13 +32,29 @@ def rehearse() -> None:
     for _ in range(_TIMES):
         calls = [call("look_up_order", {"order_id": "1042"}), call("look_up_order", {"order": 1})]
         client = Simulator([*calls, "Done."]).openai()
-        run_loop(client, [{"role": "user", "content": "Hi"}], Shop().tools)
+        run_loop(client, list(_QUESTION), Shop().tools)
+    _rehearse_the_sdks_other_paths()
     SuiteExercise(subject="subject", correct=[len], bugs=[Bug("", "", "", bool)]).grade(Tests, "")
+
+
+def _rehearse_the_sdks_other_paths() -> None:
+    """Have the SDK raise its errors, and build the validators that it puts off until first use."""
+    import openai
+    from openai.types.chat import ChatCompletion
+    from openai.types.chat.chat_completion import Choice
+
+    from dispatchlab.sim import Simulator, fault
+
+    client = Simulator([fault("server_error"), fault("timeout")]).openai(max_retries=0)
+    for _ in range(2):
+        with contextlib.suppress(openai.APIError):
+            client.chat.completions.create(model="simulated", messages=_QUESTION)
+    for model in (ChatCompletion, Choice):
+        model.model_rebuild()
 
 
 def rehearse_anthropic() -> None:
     from dispatchlab.sim import Simulator, call
 
     client = Simulator([call("look_up_order", {"order_id": "1042"})]).anthropic()
-    question = [{"role": "user", "content": "Hi"}]
-    client.messages.create(model="simulated", max_tokens=9, messages=question)
+    client.messages.create(model="simulated", max_tokens=9, messages=_QUESTION)

@@ -3,9 +3,10 @@
 import builtins
 import sys
 from abc import ABCMeta
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, ValuesView
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from operator import attrgetter, is_
 from types import FunctionType, ModuleType
 from typing import Any
@@ -48,6 +49,8 @@ class Snapshot:
         self._holds_data = holds_data
         self.modules: dict[str, ModuleType] = {}
         self._namespaces: list[_Namespace] = []
+        self._views: list[ValuesView[object]] = []
+        self._originals: list[object] = []
         self._functions: list[FunctionType] = []
         self._codes: list[object] = []
         self._lists: list[tuple[list[Any], list[Any]]] = []
@@ -59,6 +62,8 @@ class Snapshot:
             # A lesson's checks may keep state of their own, such as a counter.
             holds_data = self._holds_data and not name.startswith(PACKAGE_PREFIX)
             self._add(module, module, holds_data)
+        if fresh:
+            self._note_the_originals()
 
     def _add(self, owner: Any, module: ModuleType, holds_data: bool) -> None:
         is_of_an_exercise = isinstance(owner, _PARTS_OF_AN_EXERCISE)
@@ -77,15 +82,26 @@ class Snapshot:
     def accept_changes(self) -> None:
         """Take the members as they are now for the originals."""
         for namespace in self._namespaces:
-            namespace.originals = dict(namespace.members)
+            if not namespace.is_as_it_was():
+                namespace.originals = dict(namespace.members)
+        self._note_the_originals()
+
+    def _note_the_originals(self) -> None:
+        self._views = [namespace.members.values() for namespace in self._namespaces]
+        self._originals = [each for space in self._namespaces for each in space.originals.values()]
+
+    def _patched_members(self) -> list[Patch]:
+        # Nearly always nothing has changed, which one pass over all the members can tell.
+        is_same_count = sum(map(len, self._views)) == len(self._originals)
+        if is_same_count and all(map(is_, chain.from_iterable(self._views), self._originals)):
+            return []
+        changed = [namespace for namespace in self._namespaces if not namespace.is_as_it_was()]
+        found = [patch for namespace in changed for patch in namespace.patches()]
+        self._note_the_originals()
+        return found
 
     def patches(self) -> list[Patch]:
-        found = [
-            patch
-            for namespace in self._namespaces
-            if not namespace.is_as_it_was()
-            for patch in namespace.patches()
-        ]
+        found = self._patched_members()
         for name, module in self.modules.items():
             if (now := sys.modules.get(name, module)) is not module:
                 found.append(Patch(name, partial(sys.modules.__setitem__, name), module, now))
