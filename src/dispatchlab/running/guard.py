@@ -37,9 +37,12 @@ _streams: dict[str, Any] = {}
 def start(exercises: Iterable[str]) -> None:
     """Load this notebook's checks now, before any cell could change their files."""
     lesson_here.cache_clear()
+    loaded = len(sys.modules)
     for exercise in exercises:
         find_exercise(exercise)
-    remember()
+    # A forked kernel has inherited all that its parent remembered.
+    if len(sys.modules) != loaded or not _checker.modules:
+        remember()
     # The kernel has made patches of its own since the warm parent looked.
     _foundations.accept_changes()
     _variables.update({k: v for k, v in os.environ.items() if k.startswith("DISPATCHLAB_")})

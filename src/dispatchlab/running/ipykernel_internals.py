@@ -1,14 +1,19 @@
 """Every use of ipykernel's private parts: a kernel less the work that it does for a watcher."""
 
 import ast
+import importlib
+import sys
 import warnings
 from collections.abc import Sequence
+from types import SimpleNamespace
 from typing import Any
 
+from ipykernel import ipkernel
 from ipykernel.iostream import OutStream
 from ipykernel.ipkernel import IPythonKernel
 from ipykernel.kernelapp import IPKernelApp
 
+from dispatchlab.checking.capture import replaced
 from dispatchlab.running.limits import CELL_OUTPUT_CHARACTERS
 
 
@@ -45,7 +50,9 @@ class Kernel(IPythonKernel):
     """An IPython kernel that skips the pauses and messages that only a front end needs."""
 
     def __init__(self, **options: Any) -> None:
-        super().__init__(**options)  # type: ignore[no-untyped-call]
+        # For its debugger it would look into every module, and so copy most of a fork's memory.
+        with replaced(ipkernel, "sys", SimpleNamespace(modules={})):
+            super().__init__(**options)  # type: ignore[no-untyped-call]
         self._execute_sleep = 0
         assert self.shell is not None
         transformers = self.shell.input_transformer_manager
@@ -78,6 +85,10 @@ class Kernel(IPythonKernel):
 
 def configured_app(options: Sequence[str]) -> Any:
     """Make a kernel's application with its options parsed, which is a fifth of a start."""
+    # ipykernel does without its debugger if debugpy cannot be imported at this moment.
+    sys.modules["debugpy"] = None  # type: ignore[assignment]
+    importlib.import_module("ipykernel.debugger")
+    del sys.modules["debugpy"]
     app: Any = IPKernelApp.instance()
     app.parse_command_line(list(options))
     app.parse_command_line = lambda argv: None

@@ -24,7 +24,7 @@ from dispatchlab.running.rehearsal import rehearse, rehearse_anthropic
 
 # What each kernel would otherwise import for itself.
 _IMPORTS = (
-    "ipykernel.debugger", "ipykernel.comm", "IPython.core.completerlib",
+    "ipykernel.comm", "IPython.core.completerlib",
     "IPython.extensions.storemagic", "tornado.platform.asyncio", "IPython.core.oinspect",
     "IPython.core.debugger", "faulthandler", "importlib.readers", "py_landlock", "resource",
     f"{__package__}.unattended",
