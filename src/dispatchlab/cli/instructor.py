@@ -57,7 +57,7 @@ def grade(
     submissions: Annotated[
         Path | None, typer.Argument(help="A folder or a zip. Default: what the course holds.")
     ] = None,
-    jobs: Annotated[int | None, typer.Option(min=1, max=256, help="Default: cores + 1.")] = None,
+    jobs: Annotated[int | None, typer.Option(min=1, max=256, help="Default: cores + 2.")] = None,
     timeout: Annotated[
         float | None, typer.Option(min=1, help="Seconds for a student's cell.")
     ] = None,

@@ -116,9 +116,9 @@ def launching(private: Collection[Path] = ()) -> Iterator[Launcher]:
 
 
 def default_jobs() -> int:
-    """Say how many kernels to run at a time. One more than the cores keeps them all busy."""
+    """Say how many kernels to run at a time. Two more than the cores keeps them all busy."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return (cores or 1) + 1
+    return (cores or 1) + 2
 
 
 def other_kernel_for(name: str, language: str) -> str:

@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import errno
+import functools
 import os
 import signal
 import sys
@@ -39,9 +40,9 @@ def gaps() -> list[str]:
     if sys.platform != "linux":
         return ["read and write your files", "use the network"]
     return [
-        *(["read and write your files"] if not _landlock_version() else []),
+        *(["read and write your files"] if not landlock_version() else []),
         *(["use the network"] if _seccomp() is None else []),
-        *(["signal your processes"] if _landlock_version() < _SIGNAL_SCOPE_ABI else []),
+        *(["signal your processes"] if landlock_version() < _SIGNAL_SCOPE_ABI else []),
     ]
 
 
@@ -77,7 +78,7 @@ def before_the_kernel_starts(scratch: Path, readable: Collection[Path]) -> None:
     ):
         with contextlib.suppress(ValueError):
             resource.setrlimit(kind, (most, most))
-    if _landlock_version():
+    if landlock_version():
         _restrict_files(scratch, readable)
     if libc.capset((ctypes.c_uint32 * 2)(_CAPABILITY_VERSION_3, 0), (ctypes.c_uint32 * 6)()):
         raise OSError(ctypes.get_errno(), "Could not drop capabilities")
@@ -118,7 +119,9 @@ def _restrict_files(scratch: Path, readable: Collection[Path]) -> None:
     rules.add_path_rule(scratch, access=everything).apply()
 
 
-def _landlock_version() -> int:
+@functools.cache
+def landlock_version() -> int:
+    """Give the version of Linux's Landlock, or 0 if there is none. Asking starts a process."""
     from py_landlock import LandlockError, get_abi_version
 
     try:

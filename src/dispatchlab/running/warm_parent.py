@@ -26,7 +26,7 @@ from dispatchlab.running.rehearsal import rehearse, rehearse_anthropic
 _IMPORTS = (
     "ipykernel.comm", "IPython.core.completerlib",
     "IPython.extensions.storemagic", "tornado.platform.asyncio", "IPython.core.oinspect",
-    "IPython.core.debugger", "faulthandler", "importlib.readers", "py_landlock", "resource",
+    "IPython.core.debugger", "faulthandler", "importlib.readers", "resource",
     f"{__package__}.unattended",
 )  # fmt: skip
 
@@ -37,6 +37,7 @@ def main() -> None:
         importlib.import_module(name)
     readable = sandbox.readable_paths([Path(path) for path in settings["private"]])
     calls = sandbox.call_filter()
+    sandbox.landlock_version()
     app = configured_app(settings["options"])
     # A kernel lives for about a second, so it need not look for garbage often.
     gc.set_threshold(50_000)

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from dispatchlab.documents import refuse_huge
+from dispatchlab.documents import MAX_DEPTH, MAX_VALUES, refuse_huge
 from dispatchlab.sim.call_ids import CallIds
 from dispatchlab.sim.clients import Clients
 from dispatchlab.sim.faults import RandomFaults
@@ -182,7 +182,8 @@ def _parse(raw: bytes) -> JsonObject:
         if len(raw) > MAX_BODY_BYTES:
             raise ValueError(f"it is larger than {MAX_BODY_BYTES // 2**20} MB")
         body = parse_strictly(raw)
-        refuse_huge(body)
+        if len(raw) > MAX_VALUES or raw.count(b"{") + raw.count(b"[") > MAX_DEPTH:
+            refuse_huge(body)
         if not isinstance(body, dict):
             raise ValueError("it is not a JSON object")
     except (ValueError, RecursionError) as error:
