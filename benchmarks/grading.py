@@ -1,15 +1,17 @@
 """Times the class grader on simulated classes.
 
-    python benchmarks/grading.py [release] [stock] [term]    with no argument, all three
+    python benchmarks/grading.py [release] [stock] [term] [copies]    with no argument, all
 
 release    against the released commit, in turns
 stock      against stock nbgrader
 term       one late submission, in a course of 60 students and in one of 600
+copies     planted copies, in a class of 60 and in one of 600
 """
 
 import compileall
 import contextlib
 import os
+import random
 import shutil
 import statistics
 import subprocess
@@ -20,10 +22,13 @@ from pathlib import Path
 
 import psutil
 
-from dispatchlab.lessons.material import ROOT
+from dispatchlab.lessons.material import ROOT, learner_copy
 
 sys.path.insert(0, str(ROOT / "tests"))
-from support.grades import marks
+from support.answers import handout_of, known_answers, solution_source
+from support.copies import disguised
+from support.grades import marks, read_csv
+from support.notebooks import cell, write
 
 LESSON = "05_loop"
 TERM = ("01_registry", "03_tool_tests", "02_dispatch")
@@ -127,7 +132,47 @@ def one_late_submission(folder: Path, blank: Path) -> None:
     print(f"Medians: {small:.1f} s and {large:.1f} s, which is {large / small:.2f} times as long")
 
 
-PARTS = {"release": against_the_release, "stock": against_stock, "term": one_late_submission}
+def class_with_copies(work: Path, students: int) -> set[tuple[str, str]]:
+    """Write a class in which every tenth student copies, and give each with the one they copied."""
+    rng, exercises = random.Random(students), handout_of(LESSON).exercise_ids
+    rights = {e: [a.source for a in known_answers(LESSON, e) if not a.breaks] for e in exercises}
+    originals = {"(solutions)": {exercise: solution_source(exercise) for exercise in exercises}}
+    planted = set()
+    for number in range(1, students + 1):
+        student = f"simulated-{number:03}"
+        if number % 10:
+            # There are few known answers, so a statement of their own sets each student apart.
+            answers = {e: f"{rng.choice(rights[e])}\nmine = {number}" for e in exercises}
+            originals[student] = answers
+        else:
+            other = "(solutions)" if number % 30 == 0 else f"simulated-{number - 5:03}"
+            answers = {exercise: disguised(text) for exercise, text in originals[other].items()}
+            planted.add((student, other))
+        notebook = learner_copy(LESSON)
+        for exercise, text in answers.items():
+            cell(notebook, exercise)["source"] = text
+        write(work / student / f"{LESSON}.ipynb", notebook)
+    return planted
+
+
+def planted_copies(folder: Path, blank: Path) -> None:
+    times = []
+    for students in (60, 600):
+        planted = class_with_copies(work := folder / f"copies-{students}", students)
+        times.append(grade(f"{students} students", work, course := copy_of(blank)))
+        rows = read_csv(course / "similarity.csv")
+        named = {frozenset((row["student_id"], row["other"])) for row in rows}
+        found = named & set(map(frozenset, planted))
+        print(f"Found {len(found)} of {len(planted)} copies, and named {len(named - found)} others")
+    print(f"600 took {times[1] / times[0]:.1f} times as long as 60")
+
+
+PARTS = {
+    "release": against_the_release,
+    "stock": against_stock,
+    "term": one_late_submission,
+    "copies": planted_copies,
+}
 
 if __name__ == "__main__":
     for package in ("src", "autograder", "solutions"):
