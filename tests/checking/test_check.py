@@ -9,9 +9,10 @@ from nbclient import NotebookClient
 
 from dispatchlab import agent, check, hint, replay, solution
 from dispatchlab.checking import deadline, same
+from dispatchlab.checking.report import RECEIPTS_VARIABLE
 from dispatchlab.errors import InputError
 from dispatchlab.notebook import checks, watch
-from support.answers import solution_source
+from support.answers import evaluate, solution_source
 
 
 def test_importing_loads_no_sdk_and_the_simulator_no_course():
@@ -91,6 +92,26 @@ def test_the_seed_changes_the_hidden_inputs_only(monkeypatch):
         return seen
 
     assert inputs("a", False) == inputs("b", False) != inputs("a", True) != inputs("b", True)
+
+
+def test_a_suite_runs_once_in_a_graded_cell_and_again_in_the_next(monkeypatch):
+    tests, runs = evaluate("05_loop", "turn_limit_test", solution_source("turn_limit_test")), []
+
+    class Counted(tests):
+        def setup_method(self):
+            runs.append(1)
+
+    def runs_of_a_cell(token):
+        runs.clear()
+        monkeypatch.setenv(RECEIPTS_VARIABLE, token)
+        check("turn_limit_test", Counted)
+        check("turn_limit_test", Counted, hidden=True)
+        return len(runs)
+
+    assert runs_of_a_cell("") == 2 * runs_of_a_cell("first") > 0
+    Counted.test_stops_a_model_that_always_calls = None
+    with pytest.raises(AssertionError, match="with this bug"):
+        runs_of_a_cell("second")
 
 
 def test_hints_come_one_at_a_time_and_then_the_solution(capsys, monkeypatch):
