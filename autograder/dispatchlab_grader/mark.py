@@ -191,10 +191,15 @@ def _in_place_of_a_secret(piece: Piece) -> str:
 
 def _hide(piece: Piece, cell: Any, job: Job) -> None:
     """Take a test's hidden part out of the copy from which Formgrader makes students' feedback."""
-    if _reached_a_hidden_test(piece, job):
+    if _reached_a_hidden_test(piece, job) and not _shows_only_passes(piece, cell):
         hide_outputs(cell)
     if _has_a_hidden_part(piece):
         cell.source = source_of(piece.reference or {})
+
+
+def _shows_only_passes(piece: Piece, cell: Any) -> bool:
+    shown = "".join(output.get("text", "something else") for output in cell.outputs)
+    return bool(piece.checks) and all(line.startswith("✓ ") for line in shown.splitlines())
 
 
 def _why_not(cell: Any, job: Job) -> str:

@@ -19,7 +19,8 @@ from dispatchlab.authoring.review import leaks_in, mistakes_in
 from dispatchlab.authoring.text import LessonText, read_text
 from dispatchlab.documents import write_atomically
 from dispatchlab.errors import InputError, LessonError
-from dispatchlab.lessons.cells import is_code, is_tagged_to_skip
+from dispatchlab.lessons.cells import is_code, is_tagged_to_skip, role_of
+from dispatchlab.lessons.check_calls import check_calls
 from dispatchlab.lessons.folder import Lesson
 from dispatchlab.lessons.handout import Handout
 from dispatchlab.lessons.material import INDEX, ROOT, lesson_path
@@ -115,18 +116,24 @@ def _as_in_its_kernel(lesson: Lesson) -> Iterator[None]:
                 del sys.modules[name]
 
 
+def _is_a_check(cell: Any) -> bool:
+    return role_of(cell) == "test" and bool(check_calls(cell.source))
+
+
 async def _with_outputs(lesson: Lesson, text: LessonText, runner: Runner) -> Any:
     """Run every cell of the solved lesson, and give the notebook with what they showed."""
     solved = copy.deepcopy(text.notebook)
     cells = [cell for cell in solved.cells if is_code(cell) and not is_tagged_to_skip(cell)]
-    jobs = [Job(cell.source) for cell in cells]
+    jobs = [Job(cell.source, is_check=_is_a_check(cell)) for cell in cells]
     # A grader's kernel leaves line numbers out of its tracebacks.
     await runner.run([Job("%xmode Plain"), *jobs])
     for count, (cell, job) in enumerate(zip(cells, jobs, strict=True), start=1):
         if job.error and "raises-exception" not in cell.metadata.get("tags", ()):
             line = re.search(r"In ?\[\d+\](?:, line |:)(\d+)", "\n".join(job.error.traceback))
             problem = f"This cell fails with the solutions in place. {why_not(lesson, job)}"
-            _refuse(lesson, [text.mistake(cell.id, problem, int(line[1]) if line else 1)])
+            # The runner puts a line of its own in front of a check.
+            number = int(line[1]) - job.is_check if line else 1
+            _refuse(lesson, [text.mistake(cell.id, problem, number)])
         cell.execution_count = count
         cell.outputs = _tidied(job.outputs, count)
     return solved
