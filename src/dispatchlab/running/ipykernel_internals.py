@@ -2,6 +2,7 @@
 
 import ast
 import importlib
+import re
 import sys
 import warnings
 from collections.abc import Sequence
@@ -15,6 +16,8 @@ from ipykernel.kernelapp import IPKernelApp
 
 from dispatchlab.checking.capture import replaced
 from dispatchlab.running.limits import CELL_OUTPUT_CHARACTERS
+
+_MAY_BE_MAGIC = re.compile(r"^\s*[%!?,;/]|=\s*[%!]|\?\s*$", re.MULTILINE)
 
 
 class Stream(OutStream):
@@ -68,6 +71,8 @@ class Kernel(IPythonKernel):
 
     def _expand_magics_unless_python(self, lines: list[str]) -> Any:
         # IPython tokenises each cell twice to find % and !, which plain Python cannot hold.
+        if not _MAY_BE_MAGIC.search("".join(lines)):
+            return lines
         try:
             with warnings.catch_warnings(action="ignore"):
                 ast.parse("".join(lines))
@@ -92,4 +97,6 @@ def configured_app(options: Sequence[str]) -> Any:
     app: Any = IPKernelApp.instance()
     app.parse_command_line(list(options))
     app.parse_command_line = lambda argv: None
+    # The runner watches the process itself.
+    app.init_heartbeat = lambda: None
     return app
