@@ -85,14 +85,15 @@ class Bench:
     def search(self, query: str = "") -> ToolCall:
         return self.call("search_tickets", json.dumps({"query": query or word(self._rng)}))
 
-    def untidy(self) -> Reply:
+    def untidy(self, length: int | None = None) -> Reply:
         """Make a reply whose text, arguments and results change if they are tidied or cut."""
+        query, text = (f"{draw.awkward_text(self._rng)[:length]}\n" for _ in range(2))
         calls = [
-            self.search(draw.awkward_text(self._rng)),
+            self.search(query),
             self.call("search_tickets", ""),
             self.call("search_tickets", ' { "query" : "Café boots" }\n'),
         ]
-        return Reply(draw.awkward_text(self._rng), calls)
+        return Reply(text, calls)
 
     def failing(self) -> list[ToolCall]:
         """Make a call for each way to fail, in any order."""

@@ -60,11 +60,11 @@ def offers_tools(run_loop: Any, rng: Random) -> None:
 @exercise.rule("Every request holds the whole history", part="history")
 def whole_history(run_loop: Any, rng: Random) -> None:
     scene = Scene(rng, _SECOND_QUESTION)
-    scene.opening[-1] |= {"content": draw.awkward_text(rng), "name": "Ada"}
+    scene.opening[-1] |= {"content": draw.text(rng), "name": "Ada"}
     first = Reply(calls=[scene.look_up(), scene.call("look_up_order", '{"order_id":')])
-    replies = [first, scene.untidy(), first]
+    replies = [first, first, scene.untidy()]
     given = (
-        "The model made two calls, then three with text beside them, then the first two again, "
+        "The model made two calls, then the same two again, then three with text beside them, "
         "and then answered."
     )
     outcome = scene.play(run_loop, given, [*replies, "Ok"])
@@ -74,7 +74,8 @@ def whole_history(run_loop: Any, rng: Random) -> None:
 
     chat = [{"role": "user", "content": "Any news?"}, {"role": "assistant", "content": "Not yet."}]
     scene.opening = [said("user", rng), *scene.turn(first), *chat * rng.randint(25, 27)]
-    scene.opening += [{"role": "assistant", "content": ""}, said("system", rng), said("user", rng)]
+    scene.opening += [{"role": "assistant", "content": ""}, said("system", rng)]
+    scene.opening.append({"role": "user", "content": draw.awkward_text(rng)})
     given = (
         f"You were given a history of {len(scene.opening)} messages. Many were alike, and the "
         "second was the SDK's object."
@@ -88,7 +89,10 @@ def grows_in_place(run_loop: Any, rng: Random) -> None:
     scene = Scene(rng, _SECOND_QUESTION)
     advice = "Do you add each message to `messages` itself, unchanged, the answer included?"
     for given, replies in (
-        ("The model made calls, then answered.", [scene.untidy(), Reply(draw.awkward_text(rng))]),
+        (
+            "The model made calls, then answered.",
+            [scene.untidy(300), Reply(draw.awkward_text(rng))],
+        ),
         ("The model's reply had no calls and no text.", [Reply()]),
         (
             "The model said again what it had said before, with the finish reason 'length'.",

@@ -5,7 +5,12 @@ The warm parent does this once, and each kernel that it forks is spared it.
 
 import contextlib
 import functools
+from dataclasses import replace
 from typing import Any
+
+from dispatchlab.checking import Bug, Exercise, SuiteExercise
+from dispatchlab.checking.control import verdict_on_a_decoy
+from dispatchlab.checking.report import VISIBLE_SEED
 
 # Python speeds a function up after about this many calls.
 _TIMES = 8
@@ -18,7 +23,6 @@ def rehearse() -> None:
     import pytest
 
     from dispatchlab.agent import run_loop
-    from dispatchlab.checking import Bug, SuiteExercise
     from dispatchlab.shop import Shop
     from dispatchlab.sim import Simulator, call
 
@@ -51,6 +55,16 @@ def _rehearse_the_sdks_other_paths() -> None:
             client.chat.completions.create(model="simulated", messages=_QUESTION)
     for model in (ChatCompletion, Choice):
         model.model_rebuild()
+
+
+def rehearse_check(exercise: Exercise | SuiteExercise) -> None:
+    """Run one of our checks on the library's function of the same name, and on a decoy."""
+    if isinstance(exercise, Exercise):
+        for function in exercise.finished:
+            if function.__name__ == exercise.id:
+                replace(exercise, finished=()).grade(function, VISIBLE_SEED)
+    for part in exercise.parts:
+        verdict_on_a_decoy(exercise, VISIBLE_SEED, part)
 
 
 def rehearse_anthropic() -> None:

@@ -48,7 +48,8 @@ class Snapshot:
     def __init__(self, *, holds_data: bool) -> None:
         self._holds_data = holds_data
         self.modules: dict[str, ModuleType] = {}
-        self._namespaces: list[_Namespace] = []
+        self._settled: list[_Namespace] = []
+        self._restless: list[_Namespace] = []
         self._views: list[ValuesView[object]] = []
         self._originals: list[object] = []
         self._functions: list[FunctionType] = []
@@ -63,11 +64,11 @@ class Snapshot:
             holds_data = self._holds_data and not name.startswith(PACKAGE_PREFIX)
             self._add(module, module, holds_data)
         if fresh:
-            self._note_the_originals()
+            self._settle(self._settled)
 
     def _add(self, owner: Any, module: ModuleType, holds_data: bool) -> None:
         is_of_an_exercise = isinstance(owner, _PARTS_OF_AN_EXERCISE)
-        self._namespaces.append(_Namespace(owner, holds_data or is_of_an_exercise))
+        self._settled.append(_Namespace(owner, holds_data or is_of_an_exercise))
         for value in list(vars(owner).values()):
             if type(value) is FunctionType and module.__name__.startswith("dispatchlab"):
                 self._functions.append(value)
@@ -81,27 +82,24 @@ class Snapshot:
 
     def accept_changes(self) -> None:
         """Take the members as they are now for the originals."""
-        for namespace in self._namespaces:
-            if not namespace.is_as_it_was():
-                namespace.originals = dict(namespace.members)
-        self._note_the_originals()
+        for namespace in self._changed():
+            namespace.originals = dict(namespace.members)
 
-    def _note_the_originals(self) -> None:
-        self._views = [namespace.members.values() for namespace in self._namespaces]
-        self._originals = [each for space in self._namespaces for each in space.originals.values()]
-
-    def _patched_members(self) -> list[Patch]:
-        # Nearly always nothing has changed, which one pass over all the members can tell.
+    def _changed(self) -> list["_Namespace"]:
+        # Most namespaces never change, which one pass over all of their members can tell.
         is_same_count = sum(map(len, self._views)) == len(self._originals)
-        if is_same_count and all(map(is_, chain.from_iterable(self._views), self._originals)):
-            return []
-        changed = [namespace for namespace in self._namespaces if not namespace.is_as_it_was()]
-        found = [patch for namespace in changed for patch in namespace.patches()]
-        self._note_the_originals()
-        return found
+        if not (is_same_count and all(map(is_, chain.from_iterable(self._views), self._originals))):
+            self._restless += [each for each in self._settled if not each.is_as_it_was()]
+            self._settle([each for each in self._settled if each not in self._restless])
+        return [namespace for namespace in self._restless if not namespace.is_as_it_was()]
+
+    def _settle(self, namespaces: list["_Namespace"]) -> None:
+        self._settled = namespaces
+        self._views = [namespace.members.values() for namespace in namespaces]
+        self._originals = list(chain.from_iterable(each.originals.values() for each in namespaces))
 
     def patches(self) -> list[Patch]:
-        found = self._patched_members()
+        found = [patch for namespace in self._changed() for patch in namespace.patches()]
         for name, module in self.modules.items():
             if (now := sys.modules.get(name, module)) is not module:
                 found.append(Patch(name, partial(sys.modules.__setitem__, name), module, now))

@@ -20,7 +20,7 @@ from typing import Any, NoReturn
 from dispatchlab.lessons.catalogue import installed_lessons
 from dispatchlab.running import guard, sandbox
 from dispatchlab.running.ipykernel_internals import configured_app
-from dispatchlab.running.rehearsal import rehearse, rehearse_anthropic
+from dispatchlab.running.rehearsal import rehearse, rehearse_anthropic, rehearse_check
 
 # What each kernel would otherwise import for itself.
 _IMPORTS = (
@@ -86,7 +86,7 @@ def _warm_up(exercises: list[str], imports: list[str]) -> None:
             rehearse_anthropic()
         for lesson in installed_lessons().values():
             for exercise in set(exercises).intersection(lesson.exercise_ids):
-                lesson.exercise(exercise)
+                rehearse_check(lesson.exercise(exercise))
         guard.remember()
     gc.collect()
     gc.freeze()
