@@ -10,6 +10,7 @@ from dispatchlab.agent import ToolCall
 from dispatchlab.checking import Exercise, draw, require, show
 
 from ._turns import OTHER_TOOL, TOOL, Job, Turn, job
+from ._values import easily_spoiled
 from ._virtual_time import run_in_virtual_time
 
 exercise = Exercise(
@@ -48,17 +49,7 @@ def in_order(answer: Any, rng: Random) -> None:
         turn.must_answer(answer, advice)
 
     declined = {"ok": False, "error": "There is no such order."}
-    values: tuple[object, ...] = (
-        None,
-        "",
-        0,
-        False,
-        [],
-        [42, 41, 42],
-        1 / 3,
-        declined,
-        {"on": date(2026, 3, 6)},
-    )
+    values = [*easily_spoiled(), declined, {"on": date(2026, 3, 6)}]
     jobs = [replace(job(rng, 0), value=value) for value in values]
     Turn(jobs, 10).must_answer(answer, advice)
     text = draw.awkward_text(rng)

@@ -6,6 +6,7 @@ from dispatchlab import agent
 from dispatchlab.checking import Exercise, attempt, draw, word
 
 from ._attempts import Run, lookalikes, status_error, without_a_status
+from ._values import easily_spoiled
 
 exercise = Exercise(
     hints=[
@@ -32,17 +33,7 @@ def _may_pass() -> list[Exception]:
 @exercise.rule("A success is returned at once")
 def success(answer: Any, rng: Random) -> None:
     declined = {"ok": False, "status_code": 500, "error": word(rng)}
-    values: tuple[object, ...] = (
-        {"text": word(rng)},
-        None,
-        "",
-        0,
-        False,
-        [],
-        [42, 41, 42],
-        1 / 3,
-        declined,
-    )
+    values = [{"text": word(rng)}, *easily_spoiled(), declined]
     for value in (*values, draw.awkward_text(rng), agent.StreamCut("Returned, not raised.")):
         for failures, attempts in ((0, 1), (0, 3), (1, 2), (1, 3)):
             errors = [status_error(500) for _ in range(failures)]

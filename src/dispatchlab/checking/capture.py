@@ -73,9 +73,8 @@ def _silenced(descriptor: int, stream: Any) -> Iterator[None]:
         return
     stream.flush()
     original = os.dup(descriptor)
-    nowhere = os.open(os.devnull, os.O_WRONLY)
-    os.dup2(nowhere, descriptor)
-    os.close(nowhere)
+    with open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), descriptor)
     try:
         yield
     finally:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from dispatchlab.lessons.cells import grade_id, is_code, role_of, source_of
 from dispatchlab.lessons.check_calls import CheckCall, check_calls, imports_check
-from dispatchlab.lessons.names import names_in, parse_cell
+from dispatchlab.lessons.names import defined_in, names_in, parse_cell
 from dispatchlab.transcript import JsonObject
 
 
@@ -59,7 +59,7 @@ class Handout:
         times_bound = Counter(name for cell in code for name in names_in(source_of(cell)).bound)
         names = {}
         for cell in code:
-            defined = list(names_in(source_of(cell)).defined)
+            defined = list(defined_in(source_of(cell)))
             if role_of(cell) == "answer" and len(defined) == 1 and times_bound[defined[0]] == 1:
                 names[grade_id(cell)] = defined[0]
         calls = (call for calls in self.checks.values() for call in calls)

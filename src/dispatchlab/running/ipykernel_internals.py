@@ -2,7 +2,6 @@
 
 import ast
 import importlib
-import re
 import sys
 import warnings
 from collections.abc import Sequence
@@ -16,8 +15,6 @@ from ipykernel.kernelapp import IPKernelApp
 
 from dispatchlab.checking.capture import replaced
 from dispatchlab.running.limits import CELL_OUTPUT_CHARACTERS
-
-_MAY_BE_MAGIC = re.compile(r"^\s*[%!?,;/]|=\s*[%!]|\?\s*$", re.MULTILINE)
 
 
 class Stream(OutStream):
@@ -71,8 +68,6 @@ class Kernel(IPythonKernel):
 
     def _expand_magics_unless_python(self, lines: list[str]) -> Any:
         # IPython tokenises each cell twice to find % and !, which plain Python cannot hold.
-        if not _MAY_BE_MAGIC.search("".join(lines)):
-            return lines
         try:
             with warnings.catch_warnings(action="ignore"):
                 ast.parse("".join(lines))

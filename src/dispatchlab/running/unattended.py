@@ -42,6 +42,7 @@ def _import_from_the_working_folder() -> None:
     # A file such as click.py must win over a package that was loaded only to save time.
     local = {name.removesuffix(".py") for name in os.listdir() if _is_importable(name)}
     shadowed = local - sys.stdlib_module_names - {"dispatchlab", "__main__"}
+    # Reading every module's name would copy much of a fork's memory.
     if shadowed:
         for name in [name for name in sys.modules if name.partition(".")[0] in shadowed]:
             del sys.modules[name]

@@ -37,6 +37,7 @@ def main() -> None:
         importlib.import_module(name)
     readable = sandbox.readable_paths([Path(path) for path in settings["private"]])
     calls = sandbox.call_filter()
+    # Asked here, so that each kernel inherits the answer.
     sandbox.landlock_version()
     app = configured_app(settings["options"])
     # A kernel lives for about a second, so it need not look for garbage often.

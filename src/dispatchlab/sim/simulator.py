@@ -182,6 +182,7 @@ def _parse(raw: bytes) -> JsonObject:
         if len(raw) > MAX_BODY_BYTES:
             raise ValueError(f"it is larger than {MAX_BODY_BYTES // 2**20} MB")
         body = parse_strictly(raw)
+        # A short body with few brackets can be neither too large nor too deep.
         if len(raw) > MAX_VALUES or raw.count(b"{") + raw.count(b"[") > MAX_DEPTH:
             refuse_huge(body)
         if not isinstance(body, dict):
