@@ -11,7 +11,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, NoReturn
 
 JsonObject = dict[str, Any]
-FinishReason = Literal["stop", "tool_calls", "length", "content_filter"]
+FinishReason = Literal["stop", "tool_calls", "length", "content_filter", "pause_turn"]
 StepKind = Literal[
     "system", "user", "request", "call", "text", "run", "return", "answer",
     "fault", "rejected", "crash",

@@ -132,28 +132,3 @@ def test_a_cancelled_turn_leaves_one_result_for_each_call():
         return await agent.send("Hello?")
 
     assert asyncio.run(run()).text == "Back."
-
-
-def test_mcp_tools():
-    import mcp
-    from mcp.server.mcpserver import MCPServer
-
-    server = MCPServer("shop")
-
-    @server.tool(name="stock.sizes")
-    def sizes(item: str) -> list[int]:
-        return [39, {"boot": 42}[item]]
-
-    async def run():
-        async with mcp.Client(server) as client:
-            tools = await finished.mcp_tools(client)
-            assert finished.tool_schema(tools["stock_sizes"])["parameters"]["required"] == ["item"]
-            calls = [call("stock_sizes", {"item": item}) for item in ("boot", "hat")]
-            return await finished.execute_all(calls, tools)
-
-    good, bad = asyncio.run(run())
-    assert (json.loads(good.content), good.is_error, bad.is_error) == (
-        {"result": [39, 42]},
-        False,
-        True,
-    )

@@ -43,6 +43,15 @@ def messages(*turns, names=("f",), **more):
     return MESSAGES, request(MESSAGES, [USER, *history], tools=tools, **more)
 
 
+def holding(**schema):
+    return {**NESTING, "properties": {"a": schema}}
+
+
+def adding(sent, **more):
+    return sent[0], sent[1] | more
+
+
+DESCRIBED_REFERENCE = holding(**{"$ref": "#", "description": "Itself."})
 AB, A, B = asks(CHAT, "a", "b")[0], *answers(CHAT, "a", "b")
 SAID = {"role": "assistant", "content": "Hi"}
 RULES = [
@@ -62,6 +71,12 @@ RULES = [
     ("C10", "tools[0].function.parameters", chat(strict=True, parameters=OPEN_INSIDE), chat(parameters=OPEN_INSIDE)),
     ("C11", "tools[0].function.parameters",
      chat(strict=True, parameters={**NESTING, "required": []}), chat(strict=True, parameters=NESTING)),
+    ("C12", "tools[0].function.parameters", chat(parameters=holding(type="array")), chat(parameters=holding(type="array", items={}))),
+    ("C13", "tools[0].function.parameters", chat(strict=True, parameters=holding(oneOf=[CLOSED])), chat(strict=True, parameters=holding(anyOf=[CLOSED]))),
+    ("C13", "tools[0].function.parameters", chat(strict=True, parameters=DESCRIBED_REFERENCE), chat(parameters=DESCRIBED_REFERENCE)),
+    ("C14", "tool_choice", adding(chat(), tools=None, tool_choice="auto"), adding(chat(), tool_choice="auto")),
+    ("C14", "parallel_tool_calls", adding(chat(), tools=None, parallel_tool_calls=False), adding(chat(), parallel_tool_calls=False)),
+    ("C15", "tool_choice", adding(chat(), tool_choice={"type": "function", "function": {"name": "g"}}), adding(chat(), tool_choice="none")),
     ("R1", "input", responses(R_CALL), responses({**R_CALL, "async": True})),
     ("R2", "input", responses(R_OUT), responses(R_CALL, R_OUT, R_OUT)),
     ("R3", "input", responses({**R_CALL, "id": "fc_sim1r_0"}, R_OUT), responses(REASONING, {**R_CALL, "id": "fc_sim1r_0"}, R_OUT)),
@@ -71,6 +86,10 @@ RULES = [
     ("R7", "input[1].status",
      responses({**REASONING, "status": None}, R_CALL, R_OUT), responses(REASONING, {**R_CALL, "status": "completed"}, R_OUT)),
     ("R8", "tools[0].parameters", responses(strict=True, parameters=OPEN_INSIDE), responses(strict=True, parameters=NESTING)),
+    ("R9", "tools[0].parameters", responses(strict=True, parameters={**NESTING, "required": []}), responses(parameters={**NESTING, "required": []})),
+    ("R10", "tools[0].parameters", responses(parameters=holding(type=["array", "null"])), responses(parameters=holding(type="array", items=CLOSED))),
+    ("R11", "tools[0].parameters", responses(strict=True, parameters=DESCRIBED_REFERENCE), responses(strict=True, parameters=holding(**{"$ref": "#"}))),
+    ("R12", "tool_choice", adding(responses(), tools=[], tool_choice="required"), adding(responses(), tools=[], tool_choice="auto")),
     ("A1", "messages.1:", messages([USE], "Hello?"), messages([USE], [RESULT])),
     ("A2", "messages.2.content.0:", messages("Hi", [RESULT]), messages([USE], [{**RESULT, "status": "running"}], "Wait", [RESULT])),
     ("A3", "messages.1:", messages([USE], [TEXT, RESULT]), messages([TEXT, USE], [RESULT, TEXT])),
@@ -88,6 +107,8 @@ RULES = [
     ("A12", "tools.0.custom.name:", messages(names=["a" * 129]), messages(names=["a" * 128])),
     ("A13", "messages:", messages([{**TEXT, "text": ""}, USE], [RESULT]), messages([TEXT, USE], [RESULT])),
     ("A14", "messages.1:", messages([], "More"), messages([])),
+    ("A15", "tool_choice:", messages(tool_choice={"type": "tool", "name": "g"}), messages(tool_choice={"type": "auto"})),
+    ("A16", "tool_choice:", messages(tool_choice={"type": "any"}, **ENABLED), messages(tool_choice={"type": "none"}, **ENABLED)),
 ]  # fmt: skip
 
 

@@ -37,9 +37,8 @@ def test_every_reply_is_valid_and_arrives_whole(api, stream):
     assert [call.name for call in replies[2].calls] == ["f", "g"]
     assert replies[2].calls[1].arguments == '{"n": 12}'
     cut_off = [line for line, reply in zip(LINES, replies, strict=True) if reply.finish == "length"]
-    # The Responses API reports a filtered reply as incomplete too.
-    filtered = [LINES[3]] if api == "responses" else []
-    assert cut_off == [*filtered, fault("truncated", CALLS)]
+    assert cut_off == [fault("truncated", CALLS)]
+    assert replies[3].finish == "content_filter"
 
 
 def test_the_sdks_stream_helpers_rebuild_interleaved_calls():

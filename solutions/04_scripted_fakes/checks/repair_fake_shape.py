@@ -83,6 +83,7 @@ class _Round:
         calls = [call(*asked, id=call_id) for asked, call_id in zip(self.asked, ids, strict=True)]
         self.first = Reply(text if speaks else "", calls)
         self.sim = Simulator([self.first, self.answer] if calls else [self.answer])
+        self.sim.honours_tool_choice = False
         self.given = (
             f"The model {'said some words and ' * speaks}called {show(self.asked)}."
             if calls

@@ -103,7 +103,9 @@ def _other_result(call: ToolCall, registry: Tools) -> JsonObject:
 
 
 def _other_bot(client: Any, registry: Tools, question: str) -> object:
-    options: JsonObject = {"model": "another-model", "tool_choice": "auto", "temperature": 0.2}
+    options: JsonObject = {"model": "another-model", "temperature": 0.2}
+    if registry:
+        options["tool_choice"] = "auto"
     message = ask(client, [user(question)], registry, **options)
     if message.tool_calls:
         said = message.model_dump()

@@ -20,6 +20,9 @@ class Provider(Simulator):
         answer_keys: More keys for each message that has no calls.
     """
 
+    # The rules are about what a loop does with a reply, so each must arrive as it was scripted.
+    honours_tool_choice = False
+
     def __init__(self) -> None:
         super().__init__()
         self.answer_keys: JsonObject = {}

@@ -38,11 +38,11 @@ def returns_answer(run_loop: Any, rng: Random) -> None:
         outcome = scene.play(run_loop, f"The model answered {show(text)} at once.", [text])
         outcome.equals(text, "Return the text unchanged.")
     given = (
-        "The model wrote 'Let me check.' beside a call. Its next reply had no calls, its content "
-        "was None, and its refusal was 'I cannot.'"
+        "The model wrote 'Let me check.' beside a call. Its next reply had no calls, and its "
+        "content was None."
     )
     script = [Reply("Let me check.", [scene.search()]), Reply()]
-    outcome = scene.play(run_loop, given, script, answer_keys={"refusal": "I cannot."})
+    outcome = scene.play(run_loop, given, script, answer_keys={"refusal": None})
     outcome.equals("", "With no content, return an empty string.")
 
 
@@ -174,10 +174,10 @@ def calls_decide(run_loop: Any, rng: Random) -> None:
     replies = [
         Reply("Let me check.", [scene.look_up(), scene.search()], "stop"),
         Reply("", [scene.call("search_tickets", "")], "stop"),
-        Reply("", [scene.search()], "content_filter"),
+        Reply("", [scene.search()], "tool_calls"),
     ]
     given = (
-        "Three replies held calls, with the finish reasons 'stop', 'stop' and 'content_filter'. "
+        "Three replies held calls, with the finish reasons 'stop', 'stop' and 'tool_calls'. "
         f"The next held only the text {text!r}, with 'content_filter'."
     )
     outcome = scene.play(run_loop, given, [*replies, Reply(text, (), "content_filter")])

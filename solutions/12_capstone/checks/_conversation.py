@@ -81,6 +81,7 @@ def converse(
     """
     last_words = f"Done, {word(rng).replace('_', ' ')}."
     simulator = after.simulator if after else Simulator()
+    simulator.honours_tool_choice = False
     simulator.use_script([*script, last_words])
     client = after.client if after else simulator.openai()
     messages = [*earlier, {"role": "user", "content": "Can you help me?"}]

@@ -5,9 +5,10 @@ from dispatchlab.agent.agent import Agent
 from dispatchlab.agent.budgets import Budget, BudgetExceeded
 from dispatchlab.agent.concurrency import execute_all
 from dispatchlab.agent.dispatching import BadCall, dispatch, validate_arguments
-from dispatchlab.agent.loop import TruncatedReply, TurnLimitReached, run_loop, trim_history
+from dispatchlab.agent.loop import TurnLimitReached, run_loop, trim_history
 from dispatchlab.agent.mcp import mcp_tools
 from dispatchlab.agent.registry import Registry
+from dispatchlab.agent.replies import FailedReply, TruncatedReply
 from dispatchlab.agent.results import (
     ToolResult,
     error_result,
@@ -18,8 +19,9 @@ from dispatchlab.agent.results import (
 )
 from dispatchlab.agent.retries import Retry
 from dispatchlab.agent.safety import idempotent, restrict
-from dispatchlab.agent.schemas import strict_schema, tool_definitions, tool_schema
+from dispatchlab.agent.schemas import tool_definitions, tool_schema
 from dispatchlab.agent.streams import StreamCut
+from dispatchlab.agent.strict import strict_schema
 from dispatchlab.transcript import ToolCall
 
 __all__ = [
@@ -28,6 +30,7 @@ __all__ = [
     "Budget",
     "BudgetExceeded",
     "ChatAdapter",
+    "FailedReply",
     "MessagesAdapter",
     "Registry",
     "ResponsesAdapter",

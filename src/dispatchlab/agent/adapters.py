@@ -2,13 +2,34 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Protocol
 
 from dispatchlab.agent.registry import portable_name
+from dispatchlab.agent.replies import (
+    FailedReply,
+    as_tool_call,
+    chat_ending,
+    chat_text,
+    complete_chat_calls,
+)
 from dispatchlab.agent.results import ToolResult
 from dispatchlab.agent.streams import assemble_chat, assemble_messages, assemble_responses
-from dispatchlab.transcript import JsonObject, Reply, ToolCall, calls_in, chat_message, text_of
+from dispatchlab.transcript import FinishReason, JsonObject, Reply, ToolCall, text_of
+
+# Gemini, OpenRouter and DeepSeek keep the model's thinking here, and want it back with its calls.
+_THINKING_KEYS = ("extra_content", "reasoning_details", "reasoning_content")
+_ANTHROPIC_ENDINGS: dict[str, FinishReason | None] = {
+    "end_turn": None,
+    "stop_sequence": None,
+    "tool_use": None,
+    "max_tokens": "length",
+    "model_context_window_exceeded": "length",
+    "refusal": "content_filter",
+    "pause_turn": "pause_turn",
+}
+# Anthropic counts the input that it cached, or read from its cache, apart from the rest.
+_ANTHROPIC_INPUTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 
 
 class Adapter(Protocol):
@@ -27,7 +48,10 @@ class Adapter(Protocol):
         """Join a stream's events into one body."""
 
     def read(self, body: JsonObject) -> Reply:
-        """Read the text, the calls and the tokens used from a body."""
+        """Read the text, the calls and the tokens used from a body, or raise `FailedReply`.
+
+        A reply that was refused or filtered has the finish reason `content_filter`, and no calls.
+        """
 
     def echo(self, body: JsonObject) -> list[JsonObject]:
         """Return the messages that put this reply into the history."""
@@ -52,19 +76,32 @@ class ChatAdapter:
         return assemble_chat(events)
 
     def read(self, body: JsonObject) -> Reply:
+        if body.get("error") or not body.get("choices"):
+            raise FailedReply(f"The reply failed: {body.get('error') or 'it has no choices'}")
         choice, usage = body["choices"][0], body.get("usage") or {}
+        message = choice.get("message") or {}
+        ending = chat_ending(choice.get("finish_reason"), message.get("refusal"))
+        calls = [] if ending == "content_filter" else complete_chat_calls(message)
         return Reply(
-            text=choice["message"].get("content") or choice["message"].get("refusal") or "",
-            calls=calls_in(choice["message"]),
-            finish_reason="length" if choice["finish_reason"] == "length" else None,
+            text=chat_text(message.get("content"), message.get("refusal")),
+            calls=[as_tool_call(call) for call in calls],
+            finish_reason=ending,
             input_tokens=usage.get("prompt_tokens"),
             output_tokens=usage.get("completion_tokens"),
         )
 
     def echo(self, body: JsonObject) -> list[JsonObject]:
         reply = self.read(body)
-        calls = [replace(call, name=portable_name(call.name)) for call in reply.calls]
-        return [chat_message(replace(reply, calls=calls))]
+        if not reply.calls:
+            return [{"role": "assistant", "content": reply.text}]
+        message = body["choices"][0]["message"]
+        calls = complete_chat_calls(message)
+        for call in calls:
+            call["function"]["name"] = portable_name(call["function"]["name"])
+        thinking = {key: message[key] for key in _THINKING_KEYS if message.get(key)}
+        return [
+            {"role": "assistant", "content": reply.text or None, "tool_calls": calls} | thinking
+        ]
 
     def answer(self, results: Sequence[ToolResult]) -> list[JsonObject]:
         return [result.to_chat() for result in results]
@@ -85,21 +122,37 @@ class ResponsesAdapter:
         return assemble_responses(events)
 
     def read(self, body: JsonObject) -> Reply:
+        status = body.get("status") or "completed"
+        if body.get("error") or status not in ("completed", "incomplete"):
+            raise FailedReply(f"The response is {status}: {body.get('error') or 'no reason given'}")
         output, usage = body["output"], body.get("usage") or {}
+        parts = [part for item in output if item["type"] == "message" for part in item["content"]]
+        refusal = "".join(part.get("refusal") or "" for part in parts)
+        asked = [item for item in output if item["type"] == "function_call"]
+        ending: FinishReason | None = None
+        if refusal or (body.get("incomplete_details") or {}).get("reason") == "content_filter":
+            ending, asked = "content_filter", []
+        elif "incomplete" in (status, *(item.get("status") for item in asked)):
+            ending = "length"
         return Reply(
-            text="".join(text_of(item["content"]) for item in output if item["type"] == "message"),
-            calls=[
-                ToolCall(item["call_id"], item["name"], item["arguments"])
-                for item in output
-                if item["type"] == "function_call"
-            ],
-            finish_reason="length" if body.get("status") == "incomplete" else None,
+            text=text_of(parts) + refusal,
+            calls=[ToolCall(item["call_id"], item["name"], item["arguments"]) for item in asked],
+            finish_reason=ending,
             input_tokens=usage.get("input_tokens"),
             output_tokens=usage.get("output_tokens"),
         )
 
     def echo(self, body: JsonObject) -> list[JsonObject]:
+        reply = self.read(body)
+        if reply.finish == "content_filter":
+            return [{"role": "assistant", "content": reply.text}] if reply.text else []
         items = [{k: v for k, v in item.items() if v is not None} for item in body["output"]]
+        # The API can send what it will not take back: an invented name, or a reasoning's status.
+        for item in items:
+            if item["type"] == "function_call":
+                item["name"] = portable_name(item["name"])
+            elif item["type"] == "reasoning":
+                item.pop("status", None)
         # Reasoning must come back with the item that it led to, and is refused without one.
         while items and items[-1]["type"] == "reasoning":
             items.pop()
@@ -135,25 +188,29 @@ class MessagesAdapter:
         return assemble_messages(events)
 
     def read(self, body: JsonObject) -> Reply:
-        cut = body["stop_reason"] in ("max_tokens", "model_context_window_exceeded")
+        if body.get("stop_reason") not in _ANTHROPIC_ENDINGS:
+            raise FailedReply(f"The reply ended with the stop reason {body.get('stop_reason')!r}.")
+        ending, usage = _ANTHROPIC_ENDINGS[body["stop_reason"]], body.get("usage") or {}
+        text = text_of(body["content"])
+        asked = [block for block in body["content"] if block["type"] == "tool_use"]
+        if ending == "content_filter":
+            text, asked = text or (body.get("stop_details") or {}).get("explanation") or "", []
         return Reply(
-            text=text_of(body["content"]),
-            calls=[
-                ToolCall(block["id"], block["name"], json.dumps(block["input"]))
-                for block in body["content"]
-                if block["type"] == "tool_use"
-            ],
-            finish_reason="length" if cut else None,
-            input_tokens=body["usage"]["input_tokens"],
-            output_tokens=body["usage"]["output_tokens"],
+            text=text,
+            calls=[ToolCall(b["id"], b["name"], json.dumps(b["input"])) for b in asked],
+            finish_reason=ending,
+            input_tokens=sum(usage.get(key) or 0 for key in _ANTHROPIC_INPUTS),
+            output_tokens=usage.get("output_tokens"),
         )
 
     def echo(self, body: JsonObject) -> list[JsonObject]:
+        if body.get("stop_reason") == "refusal":
+            return []
         # The API can send what it will not take back: empty text, or input that is no object.
         blocks = [
             block if isinstance(block.get("input", {}), dict) else {**block, "input": {}}
             for block in body["content"]
-            if block.get("text") != ""
+            if block["type"] != "text" or block["text"].strip()
         ]
         return [{"role": "assistant", "content": blocks}] if blocks else []
 

@@ -8,10 +8,11 @@ from typing import Any
 from dispatchlab.agent.adapters import Adapter, ChatAdapter
 from dispatchlab.agent.budgets import Budget, Spending
 from dispatchlab.agent.concurrency import execute_async
-from dispatchlab.agent.loop import TruncatedReply
 from dispatchlab.agent.registry import Tools
+from dispatchlab.agent.replies import TruncatedReply
 from dispatchlab.agent.results import ToolResult, failure
 from dispatchlab.agent.retries import Retry
+from dispatchlab.agent.saving import OpenCall, SavedAgent
 from dispatchlab.agent.schemas import tool_schema
 from dispatchlab.transcript import JsonObject, ToolCall
 
@@ -28,19 +29,13 @@ class Outcome:
         text: The model's latest words.
         waiting: The calls that need approval. Pass the approved ones to `Agent.resume`.
         is_truncated: Whether the model ran out of tokens before it finished the text.
+        is_refused: Whether the model refused, or a filter stopped it. None of its calls ran.
     """
 
     text: str
     waiting: tuple[ToolCall, ...] = ()
     is_truncated: bool = False
-
-
-@dataclass
-class _OpenCall:
-    """A call of the current turn, with its result once it has one."""
-
-    call: ToolCall
-    result: ToolResult | None = None
+    is_refused: bool = False
 
 
 @dataclass
@@ -74,7 +69,7 @@ class Agent:
 
     def __post_init__(self) -> None:
         self._spending = Spending(self.budget)
-        self._open: list[_OpenCall] = []
+        self._open: list[OpenCall] = []
         self._one_at_a_time = asyncio.Lock()
 
     @property
@@ -105,6 +100,27 @@ class Agent:
             await self._run([item for item in self._open if item.result is None])
             return await self._converse()
 
+    def to_dict(self) -> JsonObject:
+        """Return the conversation, and any pause for approval, as data for `json.dump`."""
+        if self._one_at_a_time.locked():
+            raise RuntimeError("An agent can be saved only when it has answered or paused.")
+        adapter = type(self.adapter).__name__
+        return SavedAgent(adapter, self.history, self._open, self._spending.used).to_dict()
+
+    def restore(self, saved: JsonObject) -> None:
+        """Take up a conversation from `to_dict`, in place of this agent's own.
+
+        The client, the tools and the settings are not saved, so build this agent as the first was
+        built. The calls to approve are then in `waiting`.
+        """
+        if self._one_at_a_time.locked():
+            raise RuntimeError("An agent cannot be restored while it is answering.")
+        state = SavedAgent.from_dict(saved)
+        if state.adapter != type(self.adapter).__name__:
+            raise ValueError(f"This conversation was saved by an agent with a {state.adapter}.")
+        self.history, self._open = state.history, state.open_calls
+        self._spending = Spending(self.budget, state.used)
+
     async def _converse(self) -> Outcome:
         """Ask the model and run its calls, until it answers in words or a call must wait."""
         while True:
@@ -115,13 +131,19 @@ class Agent:
             if reply.calls and reply.finish == "length":
                 raise TruncatedReply("The model ran out of tokens while writing a call.")
             self._spending.after_reply(reply)
-            turn = [_OpenCall(call) for call in reply.calls]
+            turn = [OpenCall(call) for call in reply.calls]
             free = [item for item in turn if not self.needs_approval(item.call)]
             self.history += self.adapter.echo(body)
             self._open = turn
             await self._run(free)
-            if self.waiting or not reply.calls:
-                return Outcome(reply.text, self.waiting, is_truncated=reply.finish == "length")
+            # After a pause, the model goes on when it is sent its own reply.
+            if self.waiting or not (reply.calls or reply.finish == "pause_turn"):
+                return Outcome(
+                    reply.text,
+                    self.waiting,
+                    is_truncated=reply.finish == "length",
+                    is_refused=reply.finish == "content_filter",
+                )
 
     async def _ask(self) -> JsonObject:
         options: JsonObject = {"model": self.model, "stream": self.stream}
@@ -132,10 +154,11 @@ class Agent:
         if not self.stream:
             return dict(response.to_dict(warnings=False))
         async with response:
-            return self.adapter.assemble([event.to_dict() async for event in response])
+            events = [event.to_dict(warnings=False) async for event in response]
+        return self.adapter.assemble(events)
 
-    async def _run(self, items: list[_OpenCall]) -> None:
-        async def run_one(item: _OpenCall) -> None:
+    async def _run(self, items: list[OpenCall]) -> None:
+        async def run_one(item: OpenCall) -> None:
             item.result = await execute_async(item.call, self.registry, self.call_timeout)
 
         # Written first, so that a cancellation leaves a truthful result for each unfinished call.

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from dispatchlab.agent.loop import TurnLimitReached
 from dispatchlab.transcript import Reply, ToolCall
@@ -27,28 +27,39 @@ class Budget:
     max_identical_calls: int = 3
 
 
-class Spending:
-    """The part of a budget that has been used so far."""
+@dataclass
+class Used:
+    """What one message from the user has cost so far.
 
-    def __init__(self, budget: Budget) -> None:
+    Attributes:
+        calls: How often each call was asked for, by its `fingerprint`.
+    """
+
+    turns: int = 0
+    tokens: int = 0
+    calls: Counter[str] = field(default_factory=Counter)
+
+
+class Spending:
+    """The account that holds one message from the user to a budget."""
+
+    def __init__(self, budget: Budget, used: Used | None = None) -> None:
         self._budget = budget
-        self._turns = 0
-        self._tokens = 0
-        self._calls: Counter[str] = Counter()
+        self.used = used or Used()
 
     def before_request(self) -> None:
         """Count a request, or raise if the budget has no room for it."""
-        if self._turns >= self._budget.max_turns:
-            raise TurnLimitReached(f"No answer after {self._turns} requests.")
-        if self._budget.max_tokens is not None and self._tokens >= self._budget.max_tokens:
-            raise BudgetExceeded(f"Used {self._tokens} of {self._budget.max_tokens} tokens.")
-        self._turns += 1
+        if self.used.turns >= self._budget.max_turns:
+            raise TurnLimitReached(f"No answer after {self.used.turns} requests.")
+        if self._budget.max_tokens is not None and self.used.tokens >= self._budget.max_tokens:
+            raise BudgetExceeded(f"Used {self.used.tokens} of {self._budget.max_tokens} tokens.")
+        self.used.turns += 1
 
     def after_reply(self, reply: Reply) -> None:
         """Count a reply's tokens and calls, and raise if a call has come too often."""
-        self._tokens += (reply.input_tokens or 0) + (reply.output_tokens or 0)
-        self._calls.update(map(fingerprint, reply.calls))
-        for call, times in self._calls.most_common(1):
+        self.used.tokens += (reply.input_tokens or 0) + (reply.output_tokens or 0)
+        self.used.calls.update(map(fingerprint, reply.calls))
+        for call, times in self.used.calls.most_common(1):
             if times > self._budget.max_identical_calls:
                 raise BudgetExceeded(f"The model asked {times} times for {call}.")
 

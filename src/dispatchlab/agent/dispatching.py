@@ -3,12 +3,21 @@
 import functools
 import inspect
 import json
+import warnings
+from dataclasses import dataclass
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from dispatchlab.agent.registry import Tool, Tools
-from dispatchlab.agent.schemas import named_parameters
+from dispatchlab.agent.registry import Tool, Tools, called_as
+from dispatchlab.agent.signatures import (
+    default_of,
+    field_of,
+    is_required,
+    named_parameters,
+    written_signature,
+)
+from dispatchlab.agent.strict import without_stand_in_nulls
 from dispatchlab.transcript import JsonObject, parse_strictly
 
 
@@ -22,7 +31,8 @@ def dispatch(name: str, arguments: str, registry: Tools) -> object:
     Raises `BadCall` before anything runs. Whatever the tool raises passes through unchanged.
     """
     tool, keywords = bind_call(name, arguments, registry)
-    return tool(**keywords)
+    with called_as(name):
+        return tool(**with_field_defaults(tool, keywords))
 
 
 def bind_call(name: str, arguments: str, registry: Tools) -> tuple[Tool, JsonObject]:
@@ -36,10 +46,15 @@ def bind_call(name: str, arguments: str, registry: Tools) -> tuple[Tool, JsonObj
         raise BadCall(f"The arguments for {name} are not valid JSON: {error}.") from error
     if not isinstance(keywords, dict):
         raise BadCall(f"The arguments for {name} must be a JSON object.")
+    complete = with_field_defaults(tool, keywords)
     try:
-        inspect.signature(tool).bind(**keywords)
+        written_signature(tool).bind(**complete)
     except TypeError as error:
         raise BadCall(f"The arguments do not fit {name}: {error}.") from error
+    # Python takes `Field(description=...)` for a default, so it does not miss such an argument.
+    for parameter in named_parameters(tool):
+        if is_required(parameter) and parameter.name not in keywords:
+            raise BadCall(f"The arguments do not fit {name}: {parameter.name!r} is missing.")
     return tool, keywords
 
 
@@ -53,22 +68,52 @@ def validate_arguments(tool: Tool, keywords: JsonObject) -> JsonObject:
     for parameter in named_parameters(tool):
         if parameter.name not in keywords or parameter.annotation is parameter.empty:
             continue
-        as_json = json.dumps(keywords[parameter.name])
         try:
-            validated[parameter.name] = _adapter(parameter.annotation).validate_json(
-                as_json, strict=True
-            )
+            validated[parameter.name] = validate_value(parameter, keywords[parameter.name])
         except ValidationError as error:
             # Under a strict schema, null is the model's only way to leave an argument out.
-            if as_json == "null" and parameter.default is not parameter.empty:
+            if keywords[parameter.name] is None and not is_required(parameter):
                 del validated[parameter.name]
             else:
-                problems.append(f"{parameter.name}: {error.errors()[0]['msg']}")
+                problem = error.errors()[0]
+                place = ".".join(map(str, (parameter.name, *problem["loc"])))
+                problems.append(f"{place}: {problem['msg']}")
     if problems:
         raise BadCall(f"Some arguments have the wrong type. {'; '.join(problems)}.")
-    return validated
+    return with_field_defaults(tool, validated)
+
+
+def validate_value(parameter: inspect.Parameter, value: object) -> Any:
+    """Turn a JSON value into a parameter's type, or raise pydantic's `ValidationError`."""
+    adapter = _adapter(_Annotation(parameter.annotation))
+    try:
+        return adapter.validate_json(json.dumps(value), strict=True)
+    except ValidationError:
+        if not isinstance(value, dict | list):
+            raise
+    schema = adapter.json_schema()
+    value = without_stand_in_nulls(value, schema, schema)
+    return adapter.validate_json(json.dumps(value), strict=True)
+
+
+def with_field_defaults(tool: Tool, keywords: JsonObject) -> JsonObject:
+    """Add each default that a pydantic `Field` holds. Python would pass the Field itself."""
+    left_out = [p for p in named_parameters(tool) if p.name not in keywords and field_of(p)]
+    return keywords | {p.name: default_of(p) for p in left_out if not is_required(p)}
+
+
+@dataclass(frozen=True)
+class _Annotation:
+    """An annotation as a cache key, even when it carries a dict or a list."""
+
+    value: Any
+
+    def __hash__(self) -> int:
+        return hash(repr(self.value))
 
 
 @functools.lru_cache(maxsize=512)
-def _adapter(annotation: Any) -> TypeAdapter[Any]:
-    return TypeAdapter(annotation)
+def _adapter(annotation: _Annotation) -> TypeAdapter[Any]:
+    # A Field's default and alias are about the parameter, and pydantic warns of them on a type.
+    with warnings.catch_warnings(action="ignore"):
+        return TypeAdapter(annotation.value)

@@ -4,17 +4,21 @@ from collections.abc import Sequence
 from typing import Any
 
 from dispatchlab.agent.registry import Tools, portable_name
-from dispatchlab.agent.results import run_call
+from dispatchlab.agent.replies import (
+    FailedReply,
+    TruncatedReply,
+    as_tool_call,
+    chat_ending,
+    chat_text,
+    complete_chat_calls,
+)
+from dispatchlab.agent.results import execute
 from dispatchlab.agent.schemas import tool_definitions
-from dispatchlab.transcript import JsonObject
+from dispatchlab.transcript import JsonObject, text_of
 
 
 class TurnLimitReached(RuntimeError):
     """The model was still asking for tools after the last request that was allowed."""
-
-
-class TruncatedReply(RuntimeError):
-    """The model was cut off, so its calls may be incomplete. None of them ran."""
 
 
 def run_loop(
@@ -27,20 +31,28 @@ def run_loop(
 ) -> str:
     """Talk to an OpenAI client until the model answers in words, and return them.
 
-    `messages` grows in place. Even after an exception, every call in it has its result.
+    `messages` grows in place. Even after an exception, every call in it has its result. No call
+    runs from a reply that was cut off, refused or filtered, or that failed.
     """
     offer = {"tools": tool_definitions(registry)} if registry else {}
     for _ in range(max_turns):
-        choice = client.chat.completions.create(model=model, messages=messages, **offer).choices[0]
+        completion = client.chat.completions.create(model=model, messages=messages, **offer)
+        if not completion.choices:
+            raise FailedReply(f"The reply has no choices: {completion}")
+        choice = completion.choices[0]
         message = choice.message
-        # The calls decide, not the finish reason: some servers say "stop" beside a call.
-        if not message.tool_calls:
-            messages.append({"role": "assistant", "content": message.content or ""})
-            return message.content or ""
-        if choice.finish_reason == "length":
+        refusal = text_of(getattr(message, "refusal", None))
+        ending = chat_ending(text_of(getattr(choice, "finish_reason", None)), refusal)
+        # The calls decide whether to go on: some servers say "stop" beside a call.
+        if not message.tool_calls or ending == "content_filter":
+            text = chat_text(message.content, refusal)
+            messages.append({"role": "assistant", "content": text})
+            return text
+        if ending == "length":
             raise TruncatedReply("The model ran out of tokens while writing a call.")
-        results = [run_call(call, registry) for call in message.tool_calls]
         echo = message.to_dict()
+        echo["tool_calls"] = complete_chat_calls(echo)
+        results = [execute(as_tool_call(call), registry).to_chat() for call in echo["tool_calls"]]
         for call in echo["tool_calls"]:
             # The model can invent a name, such as "shop.find", that its API will not take back.
             call["function"]["name"] = portable_name(call["function"]["name"])

@@ -27,11 +27,15 @@ def _as_function(client: Any, listed: Any, name: str) -> Tool:
     async def call_server(**arguments: Any) -> object:
         result = await client.call_tool(listed.name, arguments)
         # A list comes back as one block for each element, so the first is not enough.
-        text = "\n".join(getattr(block, "text", f"[{block.type}]") for block in result.content)
+        text = "\n".join(map(_as_text, result.content))
         # An MCP failure is returned, not raised.
         if result.is_error:
             return failure("tool_failed", text or f"{listed.name} failed.")
         if result.structured_content is not None:
+            # The text blocks repeat the structured content. Resources add to it.
+            others = [_as_text(block) for block in result.content if block.type != "text"]
+            if others:
+                return {"result": result.structured_content, "attachments": others}
             return result.structured_content
         try:
             return json.loads(text) if text.startswith("{") else text
@@ -42,3 +46,16 @@ def _as_function(client: Any, listed: Any, name: str) -> Tool:
     call_server.__doc__ = listed.description
     call_server.input_schema = listed.input_schema  # type: ignore[attr-defined]
     return call_server
+
+
+def _as_text(block: Any) -> str:
+    """Return what a model can read of one block: its text, or else what it is and where."""
+    if block.type == "text":
+        return str(block.text)
+    if block.type == "resource_link":
+        return f"[resource {block.uri}] {block.description or block.name}"
+    if block.type == "resource":
+        resource = block.resource
+        contents = getattr(resource, "text", f"({resource.mime_type or 'binary'} data, not shown)")
+        return f"[resource {resource.uri}]\n{contents}"
+    return f"[{block.type}]"

@@ -1,7 +1,9 @@
 """The registry: the functions that a model may ask for, and their names."""
 
+import contextlib
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextvars import ContextVar
 from typing import Any, TypeVar
 
 Tool = Callable[..., Any]
@@ -10,6 +12,19 @@ F = TypeVar("F", bound=Tool)
 
 # The narrowest of the providers' rules, so a name that fits works everywhere.
 PORTABLE_NAME = re.compile(r"[a-zA-Z0-9_-]{1,64}")
+
+# The name by which the running tool was asked for. It tells apart tools that one factory made.
+name_of_running_tool: ContextVar[str | None] = ContextVar("name_of_running_tool", default=None)
+
+
+@contextlib.contextmanager
+def called_as(name: str) -> Iterator[None]:
+    """Note, while the block runs, the name by which the model asked for the tool."""
+    token = name_of_running_tool.set(name)
+    try:
+        yield
+    finally:
+        name_of_running_tool.reset(token)
 
 
 def portable_name(name: str) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from dispatchlab.agent.dispatching import BadCall, bind_call, validate_arguments
-from dispatchlab.agent.registry import Tools
+from dispatchlab.agent.registry import Tools, called_as
 from dispatchlab.transcript import JsonObject, ToolCall
 
 log = logging.getLogger("dispatchlab.agent")
@@ -47,7 +47,8 @@ def execute(call: ToolCall, registry: Tools) -> ToolResult:
         tool, keywords = bind_call(call.name, call.arguments, registry)
         if inspect.iscoroutinefunction(tool):
             raise TypeError(f"{call.name} is async: run it with execute_all or Agent.")
-        return ToolResult.of(call, tool(**validate_arguments(tool, keywords)))
+        with called_as(call.name):
+            return ToolResult.of(call, tool(**validate_arguments(tool, keywords)))
     except Exception as error:
         return error_result(call, error)
 

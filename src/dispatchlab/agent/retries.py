@@ -5,13 +5,23 @@ import contextlib
 import json
 import random
 import sys
-from collections.abc import Awaitable, Callable
+import time
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
+from email.utils import mktime_tz, parsedate_tz
 from typing import TypeVar
 
 from dispatchlab.agent.streams import StreamCut
 
 T = TypeVar("T")
+
+# With no error status, each of these is a lost connection or an error event inside a stream.
+_LOST = {
+    "openai": "APIError",
+    "anthropic": "APIError",
+    "httpx": "TransportError",
+    "httpx2": "TransportError",
+}
 
 
 @dataclass(frozen=True)
@@ -52,19 +62,28 @@ class Retry:
 
 def _may_pass(error: Exception) -> bool:
     """Say whether the same request could succeed if it were made again."""
-    status = getattr(error, "status_code", 0)
+    status = getattr(error, "status_code", None) or 0
     if status >= 400:
+        if (advice := _headers(error).get("x-should-retry")) in ("true", "false"):
+            return advice == "true"
         return status in (408, 409, 429) or status >= 500
-    # An SDK that was never imported cannot have raised this, and importing it takes seconds.
-    sdks = [sys.modules[name] for name in ("openai", "anthropic") if name in sys.modules]
-    # With no error status, an APIError is a lost connection or an error event inside a stream.
-    return isinstance(error, (StreamCut, json.JSONDecodeError, *(sdk.APIError for sdk in sdks)))
+    # A library that was never imported cannot have raised this, and importing it takes seconds.
+    lost = [getattr(sys.modules[name], kind) for name, kind in _LOST.items() if name in sys.modules]
+    return isinstance(error, (StreamCut, json.JSONDecodeError, *lost))
 
 
 def _retry_after(error: Exception) -> float | None:
     """Return the seconds that the server asked us to wait, if it did."""
-    headers = getattr(getattr(error, "response", None), "headers", {})
+    headers = _headers(error)
     for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
         with contextlib.suppress(KeyError, ValueError):
-            return max(0, float(headers[name]) * unit)
+            if (seconds := float(headers[name]) * unit) >= 0:
+                return seconds
+    if date := parsedate_tz(headers.get("retry-after", "")):
+        with contextlib.suppress(OverflowError, ValueError):
+            return max(0, mktime_tz(date) - time.time())
     return None
+
+
+def _headers(error: Exception) -> Mapping[str, str]:
+    return getattr(getattr(error, "response", None), "headers", {})

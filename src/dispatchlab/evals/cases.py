@@ -14,7 +14,7 @@ from pydantic import (
     model_validator,
 )
 
-from dispatchlab.agent.schemas import named_parameters
+from dispatchlab.agent.signatures import named_parameters
 from dispatchlab.documents import explain, read_document
 from dispatchlab.errors import InputError
 from dispatchlab.shop import Shop

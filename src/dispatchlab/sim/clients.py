@@ -1,8 +1,10 @@
 """Real SDK clients whose requests never leave the process."""
 
+import inspect
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Any
 
+from dispatchlab.sim.http_libraries import library_for
 from dispatchlab.sim.sdk_internals import without_sleep
 
 if TYPE_CHECKING:
@@ -44,18 +46,26 @@ class Clients(ABC):
         """Make an `anthropic.Anthropic` client whose requests come here."""
         import anthropic
 
-        return self._client(anthropic.Anthropic, {"open_telemetry": False, **options})
+        return self._client(anthropic.Anthropic, _without_tracing(anthropic.Anthropic) | options)
 
     def async_anthropic(self, **options: Any) -> Any:
         """Make an `anthropic.AsyncAnthropic` client whose requests come here."""
         import anthropic
 
-        return self._client(anthropic.AsyncAnthropic, {"open_telemetry": False, **options})
+        return self._client(
+            anthropic.AsyncAnthropic, _without_tracing(anthropic.Anthropic) | options
+        )
 
     def _client(self, sdk_class: type, options: dict[str, Any]) -> Any:
-        import httpx2
-
-        http_class = httpx2.AsyncClient if sdk_class.__name__.startswith("Async") else httpx2.Client
-        http = http_class(transport=httpx2.MockTransport(self.respond), trust_env=False)
+        library = library_for(sdk_class.__module__.partition(".")[0])
+        is_async = sdk_class.__name__.startswith("Async")
+        http_class = library.AsyncClient if is_async else library.Client
+        http = http_class(transport=library.MockTransport(self.respond), trust_env=False)
         defaults = {"api_key": "no-key-needed", "base_url": _ORIGIN, "http_client": http}
         return without_sleep(sdk_class, self.waits)(**defaults | options)
+
+
+def _without_tracing(sdk_class: type) -> dict[str, Any]:
+    """Return the option that turns the SDK's spans off, if this version makes any."""
+    has_tracing = "open_telemetry" in inspect.signature(sdk_class).parameters
+    return {"open_telemetry": False} if has_tracing else {}

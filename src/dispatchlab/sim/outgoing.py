@@ -5,6 +5,7 @@ import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from dispatchlab.sim.http_libraries import library_of
 from dispatchlab.sim.script import HttpError
 from dispatchlab.sim.wire import Api
 from dispatchlab.sim.wire.delivery import Delivery
@@ -28,11 +29,19 @@ class Outgoing:
     times_out: bool = False
 
     def to_httpx(self, request: "httpx2.Request") -> "httpx2.Response":
-        import httpx2
-
+        """Answer a request in the types of the HTTP library that made it."""
+        http = library_of(type(request))
         if self.times_out:
-            raise httpx2.ReadTimeout("Simulated timeout.", request=request)
-        return httpx2.Response(self.status, headers=self.headers, content=self.content)
+            raise http.ReadTimeout("Simulated timeout.", request=request)
+        response: httpx2.Response = http.Response(
+            self.status, headers=self.headers, content=self.content
+        )
+        return response
+
+
+def json_response(body: JsonObject) -> Outgoing:
+    """Build the response that carries some JSON which is not a model's reply."""
+    return Outgoing(200, {"content-type": "application/json"}, json.dumps(body).encode())
 
 
 def reply_response(api: Api, delivery: Delivery, body: JsonObject, *, is_cut: bool) -> Outgoing:

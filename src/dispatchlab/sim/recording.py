@@ -9,6 +9,7 @@ from typing import Any
 import httpx2
 
 from dispatchlab.documents import write_atomically
+from dispatchlab.sim.http_libraries import library_in_use, library_of
 from dispatchlab.sim.redaction import embedded_json, redact
 from dispatchlab.transcript import JsonObject
 
@@ -21,23 +22,24 @@ class Recorder(httpx2.BaseTransport, httpx2.AsyncBaseTransport):
     """A transport that passes each request on to `through` and keeps a copy.
 
     `through` is another transport or a `Simulator`. Values of the JSON fields named in `redact`
-    are left out of the recording, and so are API keys and request headers.
+    are left out of the recording, and so are API keys and request headers. Beside `openai` 1.x,
+    give it a transport from `httpx`, which that version uses.
     """
 
     def __init__(self, through: Any, *, redact: Collection[str] = ()) -> None:
-        is_simulator = hasattr(through, "respond")
-        self._through = httpx2.MockTransport(through.respond) if is_simulator else through
+        self._is_simulated = hasattr(through, "respond")
+        self._through = httpx2.MockTransport(through.respond) if self._is_simulated else through
         self._fields = [redact] if isinstance(redact, str) else list(redact)
         self._keys: set[str] = set()
         self._exchanges: list[JsonObject] = []
 
-    def http_client(self) -> httpx2.Client:
+    def http_client(self) -> Any:
         """Make a client for the `http_client` option of `OpenAI` or `Anthropic`."""
-        return httpx2.Client(transport=self)
+        return self._library().Client(transport=self)
 
-    def async_http_client(self) -> httpx2.AsyncClient:
+    def async_http_client(self) -> Any:
         """Make a client for the `http_client` option of `AsyncOpenAI` or `AsyncAnthropic`."""
-        return httpx2.AsyncClient(transport=self)
+        return self._library().AsyncClient(transport=self)
 
     def handle_request(self, request: httpx2.Request) -> httpx2.Response:
         exchange = self._begin(request)
@@ -58,6 +60,9 @@ class Recorder(httpx2.BaseTransport, httpx2.AsyncBaseTransport):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the recording to a JSON file, with its secrets taken out."""
         write_atomically(Path(path), json.dumps(self.to_dict(), indent=1) + "\n")
+
+    def _library(self) -> Any:
+        return library_in_use() if self._is_simulated else library_of(type(self._through))
 
     def _begin(self, request: httpx2.Request) -> JsonObject:
         sent = (request.headers[name] for name in _KEY_HEADERS if name in request.headers)

@@ -19,6 +19,7 @@ from starlette.routing import Route
 from dispatchlab.errors import InputError
 from dispatchlab.sim.journal import Journal
 from dispatchlab.sim.limits import MAX_BODY_BYTES
+from dispatchlab.sim.models import MODELS_PATH
 from dispatchlab.sim.outgoing import Outgoing
 
 HOST = "127.0.0.1"
@@ -26,7 +27,7 @@ TIMEOUT_HOLD_SECONDS = 30
 
 
 def application(handle: Callable[[str, bytes], Outgoing], journal: Journal) -> Starlette:
-    """Build an application that answers a POST with `handle(path, body)`, and has /journal."""
+    """Build an application that answers with `handle(path, body)`, and has /journal."""
 
     async def answer(request: Request) -> Response:
         raw = bytearray()
@@ -47,7 +48,11 @@ def application(handle: Callable[[str, bytes], Outgoing], journal: Journal) -> S
         return Response(entries, headers=headers, media_type="application/json")
 
     return Starlette(
-        routes=[Route("/journal", show_journal), Route("/{path:path}", answer, methods=["POST"])],
+        routes=[
+            Route("/journal", show_journal),
+            Route(MODELS_PATH + "{model:path}", answer),
+            Route("/{path:path}", answer, methods=["POST"]),
+        ],
         # A web page must not read the journal by pointing its own host name at loopback.
         middleware=[Middleware(TrustedHostMiddleware, allowed_hosts=[HOST, "localhost"])],
     )

@@ -13,12 +13,14 @@ from dispatchlab.sim.clients import Clients
 from dispatchlab.sim.faults import RandomFaults
 from dispatchlab.sim.journal import Entry, Journal
 from dispatchlab.sim.limits import MAX_BODY_BYTES
-from dispatchlab.sim.outgoing import Outgoing, error_response, reply_response
+from dispatchlab.sim.models import MODELS_PATH, model_listing
+from dispatchlab.sim.outgoing import Outgoing, error_response, json_response, reply_response
 from dispatchlab.sim.script import HttpError, Line, Plan, Script, as_plan
 from dispatchlab.sim.stored import StoredHistories
-from dispatchlab.sim.wire import APIS, CHAT, Api
+from dispatchlab.sim.wire import APIS, CHAT, COUNTING_PATHS, Api
 from dispatchlab.sim.wire.delivery import Delivery
 from dispatchlab.sim.wire.shapes import Malformed, Violation
+from dispatchlab.sim.wire.tool_choice import ToolChoice, read_tool_choice
 from dispatchlab.transcript import JsonObject, Step, active_transcript, is_recording, parse_strictly
 
 if TYPE_CHECKING:
@@ -35,7 +37,10 @@ class Simulator(Clients):
     Attributes:
         journal: Each request, and how it was answered.
         faults: The source of random faults, if there is one.
+        honours_tool_choice: Set it to False for a model that ignores `tool_choice`, as some do.
     """
+
+    honours_tool_choice = True
 
     def __init__(
         self,
@@ -92,24 +97,40 @@ class Simulator(Clients):
         return self.handle(request.url.path, request.content).to_httpx(request)
 
     def handle(self, path: str, raw: bytes) -> Outgoing:
-        """Answer the body of a POST to `path`, and note it in the journal."""
-        api = APIS.get(path)
+        """Answer a request to `path`. The journal notes each that asks the model for a reply."""
+        if (listing := model_listing(path)) is not None:
+            return json_response(listing)
+        api = APIS.get(path) or COUNTING_PATHS.get(path)
         if api is None:
-            message = f"Nothing answers at {path}. The paths are: {', '.join(APIS)}."
+            paths = ", ".join([*APIS, *COUNTING_PATHS, MODELS_PATH])
+            message = f"Nothing answers at {path}. The paths are: {paths}."
             return error_response(CHAT, HttpError(404, message), 0)
         with self._lock:
             self._serial += 1
             body: Any = None
             try:
                 body = _parse(raw)
+                if path in COUNTING_PATHS:
+                    return self._count_tokens(api, body, len(raw))
                 return self._answer(api, body, len(raw))
             except Malformed as malformed:
                 return self._reject(api, body, malformed.violation, len(raw))
 
-    def _answer(self, api: Api, sent: JsonObject, size: int) -> Outgoing:
+    def _checked(self, api: Api, sent: JsonObject) -> JsonObject:
+        """Return a request with its stored history, or raise `Malformed` if it breaks a rule."""
         body = self._stored.expand(api, sent)
         if violation := next(api.violations(body), None):
             raise Malformed(violation)
+        return body
+
+    def _count_tokens(self, api: Api, sent: JsonObject, size: int) -> Outgoing:
+        self._checked(api, {"max_tokens": 1, **sent})
+        return json_response(
+            {"object": "response.input_tokens", "input_tokens": _tokens(None, size)}
+        )
+
+    def _answer(self, api: Api, sent: JsonObject, size: int) -> Outgoing:
+        body = self._checked(api, sent)
         request = api.as_chat(body)
         transcript = active_transcript()
         if is_recording():
@@ -153,7 +174,8 @@ class Simulator(Clients):
         line = self._model(request)
         while callable(line):
             line = line(request)
-        return as_plan(line)
+        plan = as_plan(line)
+        return _as_chosen(plan, read_tool_choice(request)) if self.honours_tool_choice else plan
 
     def _reject(self, api: Api, body: Any, violation: Violation, size: int) -> Outgoing:
         status = 413 if size > MAX_BODY_BYTES else 400
@@ -163,6 +185,23 @@ class Simulator(Clients):
             _record_rejection(api, body, violation)
         error = HttpError(status, violation.message, param=violation.param, code=violation.code)
         return error_response(api, error, self._serial)
+
+
+def _as_chosen(plan: Plan, choice: ToolChoice) -> Plan:
+    """Keep the calls that `tool_choice` allows. If no fitting reply is left, send an error."""
+    # A fault is there to break promises, and a reply that ends early cannot keep one.
+    if plan.fault or plan.error or plan.reply.finish not in ("stop", "tool_calls"):
+        return plan
+    scripted = plan.reply.calls
+    calls = choice.allowed(scripted)
+    if not calls and (choice.demands_a_call or (scripted and not plan.reply.text)):
+        said = f"calls {', '.join(call.name for call in scripted)}" if scripted else "calls no tool"
+        message = f"The next reply {said}, which no model would under this request's tool_choice."
+        error = HttpError(400, message, param="tool_choice", code="reply_breaks_tool_choice")
+        return replace(plan, error=error)
+    if len(calls) == len(scripted):
+        return plan
+    return replace(plan, reply=replace(plan.reply, calls=calls, finish_reason=None))
 
 
 def _record_rejection(api: Api, body: Any, violation: Violation) -> None:

@@ -18,7 +18,7 @@ class StoredHistories:
 
     def keep(self, api: Api, request: JsonObject, reply: JsonObject, size: int) -> None:
         """Store the conversation up to this reply, if the API would store it."""
-        if api is RESPONSES:
+        if api is RESPONSES and request.get("store") is not False:
             held = {"input": api.history(request) + reply["output"]}
         elif api is MESSAGES and request.get("thread"):
             said = [{"role": "assistant", "content": reply["content"]}] if reply["content"] else []
@@ -53,7 +53,9 @@ class StoredHistories:
         held, _ = self._held.get(previous, ({}, 0))
         if key not in held:
             message = (
-                f"{param}: no reply {previous[:100]!r} is stored here. Send the whole history."
+                f"{param}: no reply {previous[:100]!r} is stored here. One that was made with "
+                "store=False never is. Send the whole history."
             )
-            raise Malformed(Violation("shape", message, param, "previous_response_not_found"))
+            rule = "R13" if api is RESPONSES else "shape"
+            raise Malformed(Violation(rule, message, param, "previous_response_not_found"))
         return {**held, **request, key: held[key] + api.history(request)}

@@ -63,3 +63,4 @@ MESSAGES = Api(
     messages_replies.body, messages_replies.events, messages_replies.error,
 )  # fmt: skip
 APIS = {api.path: api for api in (CHAT, RESPONSES, MESSAGES)}
+COUNTING_PATHS = {"/v1/messages/count_tokens": MESSAGES, "/v1/responses/input_tokens": RESPONSES}

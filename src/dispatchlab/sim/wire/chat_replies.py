@@ -8,7 +8,7 @@ from dispatchlab.transcript import JsonObject, chat_message
 
 def body(delivery: Delivery) -> JsonObject:
     message = chat_message(delivery.reply)
-    choice = {"index": 0, "message": message, "finish_reason": delivery.reply.finish}
+    choice = {"index": 0, "message": message, "finish_reason": _finish_reason(delivery)}
     return _envelope(delivery, "chat.completion", [choice]) | {"usage": _usage(delivery)}
 
 
@@ -20,11 +20,16 @@ def events(delivery: Delivery) -> list[str]:
     choices: list[JsonObject] = [
         {"index": 0, "delta": delta, "finish_reason": None} for delta in deltas
     ]
-    choices.append({"index": 0, "delta": {}, "finish_reason": reply.finish})
+    choices.append({"index": 0, "delta": {}, "finish_reason": _finish_reason(delivery)})
     chunks = [_envelope(delivery, "chat.completion.chunk", [choice]) for choice in choices]
     if (delivery.request.get("stream_options") or {}).get("include_usage"):
         chunks.append({**chunks[-1], "choices": [], "usage": _usage(delivery)})
     return [f"data: {json.dumps(chunk)}\n\n" for chunk in chunks] + ["data: [DONE]\n\n"]
+
+
+def _finish_reason(delivery: Delivery) -> str:
+    # Only Anthropic pauses a turn.
+    return "stop" if delivery.reply.finish == "pause_turn" else delivery.reply.finish
 
 
 def _call_deltas(delivery: Delivery, position: int) -> list[JsonObject]:

@@ -9,11 +9,13 @@ from dispatchlab.sim.wire.shapes import (
     Node,
     Violation,
     name_violations,
-    strict_violations,
 )
+from dispatchlab.sim.wire.tool_choice import read_tool_choice
+from dispatchlab.sim.wire.tool_schemas import SchemaRules, schema_violations
 from dispatchlab.transcript import JsonObject
 
 ROLES = ("system", "developer", "user", "assistant", "tool", "function")
+_SCHEMA_RULES = SchemaRules(open_object="C10", optional="C11", no_items="C12", keyword="C13")
 
 
 def history(body: JsonObject) -> list[JsonObject]:
@@ -39,7 +41,19 @@ def violations(body: JsonObject) -> Iterator[Violation]:
         if tool.get("type", str) == "function":
             function = tool.child("function")
             yield from name_violations(function, "C8")
-            yield from strict_violations(function, "C10", "C11")
+            yield from schema_violations(function, _SCHEMA_RULES)
+    yield from _choice_violations(request)
+
+
+def _choice_violations(request: Node) -> Iterator[Violation]:
+    request.get("tool_choice", str, dict, NULL)
+    request.get("parallel_tool_calls", bool, NULL)
+    tools = request.children("tools")
+    for key in ("tool_choice", "parallel_tool_calls"):
+        if request.value.get(key) is not None and not tools:
+            yield request.violation("C14", key, "is only allowed beside tools. Leave it out.")
+    if tools:
+        yield from read_tool_choice(request.value).violations(request, "C15")
 
 
 def _message_violations(message: Node) -> Iterator[Violation]:

@@ -11,7 +11,7 @@ from dispatchlab.transcript import JsonObject
 
 _STOP_REASONS = {
     "stop": "end_turn", "tool_calls": "tool_use", "length": "max_tokens",
-    "content_filter": "refusal",
+    "content_filter": "refusal", "pause_turn": "pause_turn",
 }  # fmt: skip
 _ERROR_TYPES = {
     401: "authentication_error", 403: "permission_error", 404: "not_found_error",

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from dispatchlab.sim.wire.shapes import NULL, Malformed, Node, Violation, name_violations
+from dispatchlab.sim.wire.tool_choice import read_tool_choice
 from dispatchlab.transcript import JsonObject, Reply, ToolCall, chat_message, text_of
 
 SIGNATURE_PREFIX = "simulated"
@@ -79,6 +80,12 @@ def violations(body: JsonObject) -> Iterator[Violation]:
     if thinks(body):
         yield from _dropped_thinking(spoken)
     yield from _tool_violations(request)
+    request.get("tool_choice", dict, NULL, fix='Write it as {"type": "auto"}.')
+    choice = read_tool_choice(body)
+    yield from choice.violations(request, "A15")
+    if choice.demands_a_call and thinks(body):
+        problem = "cannot force a call while thinking is enabled. Use auto, or turn thinking off."
+        yield request.violation("A16", "tool_choice", problem)
 
 
 def _blocks(message: Node) -> list[Node]:

@@ -19,7 +19,7 @@ def body(delivery: Delivery) -> JsonObject:
         "incomplete_details": {"reason": reason} if reason else None,
         "output": _output(delivery, status),
         "parallel_tool_calls": True,
-        "tool_choice": "auto",
+        "tool_choice": delivery.request.get("tool_choice") or "auto",
         "tools": [],
         "usage": {
             "input_tokens": delivery.input_tokens,

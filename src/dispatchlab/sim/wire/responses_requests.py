@@ -4,11 +4,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from dispatchlab.sim.wire.shapes import NULL, Node, Violation, name_violations, strict_violations
+from dispatchlab.sim.wire.shapes import NULL, Node, Violation, name_violations
+from dispatchlab.sim.wire.tool_choice import read_tool_choice
+from dispatchlab.sim.wire.tool_schemas import SchemaRules, schema_violations
 from dispatchlab.transcript import JsonObject, Reply, ToolCall, chat_message, text_of
 
 # Our own item ids say which reasoning item they came with, so the rule needs no memory.
 _CAME_WITH_REASONING = re.compile(r"fc_(sim\d+)r_\d+")
+_SCHEMA_RULES = SchemaRules(open_object="R8", optional="R9", no_items="R10", keyword="R11")
 
 
 def history(body: JsonObject) -> list[JsonObject]:
@@ -49,6 +52,7 @@ def violations(body: JsonObject) -> Iterator[Violation]:
     request.get("instructions", str, NULL)
     request.get("previous_response_id", str, NULL)
     request.get("text", dict, NULL)
+    request.get("store", bool, NULL)
     stored = any(body.get(key) for key in ("previous_response_id", "conversation", "prompt"))
     types = (str, list, NULL) if stored else (str, list)
     given = request.get("input", *types)
@@ -62,7 +66,11 @@ def violations(body: JsonObject) -> Iterator[Violation]:
     for tool in request.children("tools"):
         if tool.get("type", str) == "function":
             yield from name_violations(tool, "R6")
-            yield from (v for v in strict_violations(tool, "R8", "") if v.rule)
+            yield from schema_violations(tool, _SCHEMA_RULES)
+    request.get("tool_choice", str, dict, NULL)
+    # A stored prompt can bring tools of its own.
+    if not body.get("prompt"):
+        yield from read_tool_choice(body).violations(request, "R12")
 
 
 def _kind(item: JsonObject) -> str:

@@ -98,39 +98,3 @@ def name_violations(
             f"Use 1 to {most} letters, digits, underscores or hyphens."
         )
         yield node.violation(rule, key, problem, "invalid_value")
-
-
-def schema_objects(schema: object, where: str = "the root") -> Iterator[tuple[str, JsonObject]]:
-    """Yield each part of a JSON Schema that describes an object, with a name for its place."""
-    if not isinstance(schema, dict):
-        return
-    kind = schema.get("type")
-    if kind == "object" or (isinstance(kind, list) and "object" in kind):
-        yield where, schema
-    for key in ("properties", "$defs", "definitions"):
-        if isinstance(schema.get(key), dict):
-            for name, inner in schema[key].items():
-                yield from schema_objects(inner, repr(name))
-    options = schema.get("anyOf")
-    for inner in [schema.get("items"), *(options if isinstance(options, list) else ())]:
-        yield from schema_objects(inner, where)
-
-
-def strict_violations(tool: Node, open_rule: str, optional_rule: str) -> Iterator[Violation]:
-    """Yield a violation for each object of a strict tool that is open or has optional parts."""
-    schema = tool.get("parameters", dict, NULL)
-    if not tool.get("strict", bool, NULL):
-        return
-    code = "invalid_function_parameters"
-    for where, part in schema_objects(schema):
-        if part.get("additionalProperties") is not False:
-            problem = f"the object at {where} is open. Set additionalProperties to false."
-            yield tool.violation(open_rule, "parameters", problem, code)
-        properties, required = part.get("properties"), part.get("required")
-        listed = set(map(str, required)) if isinstance(required, list) else set()
-        if isinstance(properties, dict) and (optional := sorted(properties.keys() - listed)):
-            problem = (
-                f"the object at {where} leaves {', '.join(optional)} out of required. "
-                "Strict mode needs every property there: make an optional one nullable."
-            )
-            yield tool.violation(optional_rule, "parameters", problem, code)
