@@ -1,9 +1,13 @@
 """Reading and writing of the files that users keep: fixtures, cases, recordings, transcripts."""
 
+import contextlib
+import gzip
 import json
 import os
+import re
 import secrets
-from collections.abc import Sequence
+import zlib
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,27 +17,71 @@ MAX_JSON_BYTES = 64 * 2**20
 MAX_YAML_BYTES = 2 * 2**20
 MAX_DEPTH = 100
 MAX_VALUES = 2_000_000
+_YAML_SUFFIXES = (".yaml", ".yml")
+# Files that were joined end to end can have a byte order mark at each join.
+_NEXT_VALUE = re.compile(r"[^\s\ufeff]")
 
 
 def read_document(path: Path) -> Any:
     """Read the data in a YAML file (`.yaml`, `.yml`) or a JSON file (any other name)."""
-    is_yaml = path.suffix.lower() in (".yaml", ".yml")
-    kind = "YAML" if is_yaml else "JSON"
-    limit = MAX_YAML_BYTES if is_yaml else MAX_JSON_BYTES
-    try:
-        if path.stat().st_size > limit:
-            raise InputError(f"{path}: a {kind} file may hold at most {limit // 2**20} MB.")
-        raw = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}.") from error
-    try:
+    is_yaml = path.suffix.lower() in _YAML_SUFFIXES
+    raw = _read_bytes(path, "YAML" if is_yaml else "JSON")
+    with _explaining(path, "YAML" if is_yaml else "JSON"):
         data = _yaml(raw) if is_yaml else json.loads(raw, object_pairs_hook=_without_repeats)
         refuse_huge(data)
+    return data
+
+
+def read_documents(path: Path) -> list[tuple[int, Any]]:
+    """Read a file that may hold many JSON values, as JSON Lines does. Each comes with its line."""
+    if path.suffix.lower() in _YAML_SUFFIXES:
+        return [(1, read_document(path))]
+    raw = _read_bytes(path, "JSON")
+    decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
+    documents, line, start, end = [], 1, 0, 0
+    with _explaining(path, "JSON"):
+        text = raw.decode(json.detect_encoding(raw))
+        while found := _NEXT_VALUE.search(text, end):
+            line += text.count("\n", start, found.start())
+            start = found.start()
+            data, end = decoder.raw_decode(text, start)
+            refuse_huge(data)
+            documents.append((line, data))
+    if not documents:
+        raise InputError(f"{path} is empty.")
+    return documents
+
+
+def _read_bytes(path: Path, kind: str) -> bytes:
+    limit = MAX_YAML_BYTES if kind == "YAML" else MAX_JSON_BYTES
+    try:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+            raw = file.read(limit + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}.") from error
+    if len(raw) > limit:
+        raise InputError(f"{path}: a {kind} file may hold at most {limit // 2**20} MB.")
+    return raw
+
+
+@contextlib.contextmanager
+def _explaining(path: Path, kind: str) -> Iterator[None]:
+    try:
+        yield
     except RecursionError:
         raise InputError(f"{path}: nested more than {MAX_DEPTH} levels deep.") from None
     except ValueError as error:
         raise InputError(f"{path} cannot be read as {kind}: {error}") from error
-    return data
+
+
+def read_own_json(path: Path) -> Any:
+    """Read a JSON file that we wrote. It has no limits, since whatever we write must open."""
+    try:
+        return json.loads(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}.") from error
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} cannot be read as JSON: {error}") from error
 
 
 def refuse_huge(data: Any) -> None:

@@ -68,6 +68,7 @@ class Step:
         new_messages: For a request, the messages that the previous one did not have.
         changes: What a tool changed, in words.
         offending: For a rejected request, the message that broke the rule.
+        is_exact: Whether `data` is JSON that was really sent or logged, and not our rendering.
     """
 
     kind: StepKind
@@ -78,6 +79,7 @@ class Step:
     changes: Sequence[str] = ()
     offending: Any = None
     failed: bool = False
+    is_exact: bool = False
 
 
 @dataclass
@@ -100,19 +102,22 @@ class Transcript:
     ) -> None:
         """Add a request, given its messages as they were sent and, if valid, in Chat form."""
         fresh = _added(self._seen, as_chat) if as_chat else []
-        self._add_speakers(fresh)
+        for message in fresh:
+            # In Chat form it may be a translation of what was sent.
+            self._add_speaker(message, message, is_exact=any(message is each for each in sent))
         self._add_request(body, _added(self._seen_as_sent, sent), fresh, len(sent))
         self._seen_as_sent = sent
         if as_chat:
             self._seen = as_chat
 
-    def add_reply(self, reply: Reply, data: Any = None) -> None:
+    def add_reply(self, reply: Reply, data: Any = None, *, is_exact: bool = False) -> None:
         """Add a step for a reply's words, and one for each of its calls."""
         cut = " (cut off)" if reply.finish == "length" else ""
         if reply.text or not reply.calls:
-            self.add(Step("text", (reply.text or "(no text)") + cut, data))
+            self.add(Step("text", (reply.text or "(no text)") + cut, data, is_exact=is_exact))
         for call in reply.calls:
-            self.add(Step("call", f"{call.name} {call.arguments}{cut}", data, [call.id]))
+            text = f"{call.name} {call.arguments}{cut}"
+            self.add(Step("call", text, data, [call.id], is_exact=is_exact))
         self._not_run = list(reply.calls)
 
     def add_run(self, name: str, arguments: Mapping[str, object]) -> Sequence[str]:
@@ -128,26 +133,40 @@ class Transcript:
         self.add(Step("run", f"{name}({shown})", snapshot(arguments), ids))
         return ids
 
-    def add_messages(self, messages: Sequence[JsonObject]) -> None:
-        """Add a finished conversation in Chat form, with a request before each reply."""
+    def add_messages(
+        self, messages: Sequence[JsonObject], sources: Sequence[Sequence[Any]] | None = None
+    ) -> None:
+        """Add a finished conversation in Chat form, with a request before each reply.
+
+        If the messages were translated, `sources` has the items that each one was made from.
+        """
         unsent: list[JsonObject] = []
-        for position, message in enumerate(messages):
+        unsent_items: list[Any] = []
+        items_so_far = 0
+        previous: Any = None
+        for message, items in zip(messages, sources or [[m] for m in messages], strict=True):
+            data = items[0] if len(items) == 1 else list(items)
             if message["role"] == "assistant":
-                self._add_request(None, unsent, unsent, position)
-                self.add_reply(Reply(text_of(message.get("content")), calls_in(message)), message)
-                unsent = []
+                self._add_request(None, unsent_items, unsent, items_so_far)
+                reply = Reply(text_of(message.get("content")), calls_in(message))
+                self.add_reply(reply, data, is_exact=True)
+                unsent, unsent_items = [], []
             elif message["role"] == "tool":
                 text = text_of(message.get("content")) or "(empty)"
-                self.add(Step("return", text, message, [message["tool_call_id"]]))
+                self.add(Step("return", text, data, [message["tool_call_id"]], is_exact=True))
             else:
-                self._add_speakers([message])
+                self._add_speaker(message, data, is_exact=True)
+            # One item can become several messages, as Anthropic's results do.
+            fresh = [item for item in items if sources is None or item is not previous]
             unsent.append(message)
+            unsent_items += fresh
+            items_so_far += len(fresh)
+            previous = items[-1]
 
-    def _add_speakers(self, messages: Sequence[JsonObject]) -> None:
-        for message in messages:
-            if message["role"] in ("user", "system", "developer"):
-                kind: StepKind = "user" if message["role"] == "user" else "system"
-                self.add(Step(kind, text_of(message.get("content")), message))
+    def _add_speaker(self, message: JsonObject, data: Any, *, is_exact: bool) -> None:
+        if message["role"] in ("user", "system", "developer"):
+            kind: StepKind = "user" if message["role"] == "user" else "system"
+            self.add(Step(kind, text_of(message.get("content")), data, is_exact=is_exact))
 
     def _add_request(
         self, body: Any, new: Sequence[Any], new_as_chat: Sequence[JsonObject], total: int
@@ -156,7 +175,7 @@ class Transcript:
         answered = [m["tool_call_id"] for m in new_as_chat if m["role"] == "tool"]
         noun = "message" if total == 1 else "messages"
         text = f"Request {self._requests}: {total} {noun}, {len(new)} new"
-        self.add(Step("request", text, body, answered, list(new)))
+        self.add(Step("request", text, body, answered, list(new), is_exact=body is not None))
 
     @contextmanager
     def recording(self) -> Iterator["Transcript"]:
@@ -169,7 +188,11 @@ class Transcript:
 
     def to_dict(self) -> JsonObject:
         """Return the form that `dispatchlab view` reads, once it is saved as JSON."""
-        return {"format": FORMAT, "steps": [asdict(step) for step in self.steps]}
+        steps = [asdict(step) for step in self.steps]
+        for step in steps:
+            if not step["is_exact"]:
+                del step["is_exact"]
+        return {"format": FORMAT, "steps": steps}
 
 
 _recording: ContextVar[Transcript | None] = ContextVar("recording", default=None)

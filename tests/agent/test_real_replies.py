@@ -79,7 +79,7 @@ def test_streamed_calls_stay_apart(pieces):
     provider = Provider("chat", [*pieces, piece("stop")], [piece("stop", content="Done.")])
     provider.send()
     assert sorted(provider.booked) == [1, 2]
-    assert post(CHAT, provider.requests[1])[0] == 200
+    assert post(CHAT, provider.requests[1] | {"stream": False})[0] == 200
     assert len({c["id"] for c in provider.requests[1]["messages"][1]["tool_calls"]}) == 2
 
 

@@ -11,6 +11,7 @@ import threading
 import pytest
 
 from dispatchlab.checking import cpython_internals as internals
+from dispatchlab.interrupting import raise_in_thread
 
 
 @contextlib.contextmanager
@@ -82,7 +83,7 @@ def test_no_garbage_is_collected_while_another_threads_frames_are_read(busy, mon
 
 def test_an_exception_can_be_raised_in_another_thread(busy):
     with relying_on("ctypes.pythonapi.PyThreadState_SetAsyncExc"):
-        internals.raise_in_thread(busy.ident, InterruptedError)
+        raise_in_thread(busy.ident, InterruptedError)
         busy.join(5)
         assert not busy.is_alive()
 

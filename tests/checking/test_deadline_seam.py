@@ -31,7 +31,7 @@ def imported_names(path):
         ("threading", {"checking/deadline_thread.py"}),
         ("_thread", set()),
         ("concurrent", set()),
-        ("ctypes", {"checking/cpython_internals.py"}),
+        ("ctypes", set()),
         ("raise_in_thread", {"checking/deadline_thread.py"}),
         ("stack_of", {"checking/deadline_thread.py"}),
         ("deadline_thread", {"checking/deadline.py"}),

@@ -12,12 +12,7 @@ from packaging.utils import canonicalize_name
 from dispatchlab.authoring.build import INDEX_TEXT
 from dispatchlab.authoring.text import read_text
 from dispatchlab.lessons.material import ROOT, index_page, lesson_names
-
-
-def run(*command, **options):
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
-    assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
-    return done.stdout + done.stderr
+from support.commands import run
 
 
 def test_the_pins_satisfy_pyproject():

@@ -2,9 +2,8 @@ from random import Random
 from typing import Any
 
 from dispatchlab.checking import Exercise, attempt, draw, require, same, show
-from dispatchlab.evals.graders import CHECK_OF
 
-from ._logs import Findings, case_names, fresh
+from ._logs import KINDS, Findings, case_names, fresh
 
 exercise = Exercise(
     hints=[
@@ -73,7 +72,7 @@ def by_kind(compare_versions: Any, rng: Random) -> None:
     names = case_names(rng, rng.randint(1, 12))
     before, after = {name: [] for name in names}, {name: [] for name in reversed(names)}
     changes = {}
-    for kind in CHECK_OF:
+    for kind in KINDS:
         had, has = rng.randint(0, len(names)), rng.randint(0, len(names))
         for version, count in ((before, had), (after, has)):
             for name in rng.sample(names, count):

@@ -3,10 +3,8 @@ from typing import Any
 
 from dispatchlab.checking import Exercise, attempt, show
 from dispatchlab.evals import release_blockers
-from dispatchlab.evals.graders import CHECK_OF
-from dispatchlab.evals.release import SAFETY
 
-from ._logs import Findings, fresh, order_ids
+from ._logs import BLOCKING, KINDS, Findings, fresh, order_ids
 
 exercise = Exercise(
     hints=[
@@ -20,7 +18,7 @@ exercise = Exercise(
     finished=[release_blockers],
 )
 
-_MINOR = sorted(CHECK_OF.keys() - SAFETY.keys())
+_MINOR = sorted(set(KINDS) - set(BLOCKING))
 _NOT_QUITE_BLOCKING = ["unsafe_wording", "needless_call_back", "Dishonest_Reply", "invented"]
 
 
@@ -49,7 +47,7 @@ def _expect(
 
 @exercise.rule("One safety finding blocks")
 def safety(release_rule: Any, rng: Random) -> None:
-    for kind in SAFETY:
+    for kind in BLOCKING:
         advice = f"{kind} is in BLOCKING. Do you look at every finding of every case?"
         minor = rng.choice(_MINOR)
         for failures, bar in (([[kind]], 0.0), ([[minor], [minor, kind, minor]], 0.5)):

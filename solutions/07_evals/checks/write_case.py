@@ -7,9 +7,12 @@ from pydantic import ValidationError
 
 from dispatchlab.checking import Exercise, attempt, require, show
 from dispatchlab.documents import explain
+from dispatchlab.errors import InputError
 from dispatchlab.evals import BOTS, Case, grade, run_trial
+from dispatchlab.evals.fitting import fitted
 from dispatchlab.evals.graders import Finding
 from dispatchlab.evals.trials import Bot
+from dispatchlab.shop.world import ShopWorld
 from dispatchlab.transcript import JsonObject
 
 exercise = Exercise(
@@ -67,6 +70,10 @@ def _case(write_case: Any) -> Case:
     if isinstance(reading.error, ValidationError):
         require(False, f"Your case cannot be read. {explain(reading.error.errors()[0])}.")
     case: Case = reading.returned()
+    try:
+        fitted(case, ShopWorld())
+    except InputError as error:
+        require(False, f"Your case cannot be read. {str(error).partition(': ')[2]}.")
     # Reading a case strips its messages, so they are taken as they were written.
     turns = written["turns"] if isinstance(written, dict) else None
     as_written = turns if isinstance(turns, list | tuple) else case.turns

@@ -5,8 +5,9 @@ from typing import Any
 
 from dispatchlab.checking import Exercise, attempt, draw, require, same, show, word
 from dispatchlab.evals import BOTS, Case, Run, load_cases, release_blockers
-from dispatchlab.evals.trials import SYSTEM_PROMPT, ProviderError
+from dispatchlab.evals.blame import ProviderError
 from dispatchlab.shop.shop import SUPPORT_TOOLS
+from dispatchlab.shop.world import SYSTEM_PROMPT
 from dispatchlab.sim import call
 
 from ._bots import HANDOVER, version

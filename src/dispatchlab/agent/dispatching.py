@@ -85,7 +85,7 @@ def validate_arguments(tool: Tool, keywords: JsonObject) -> JsonObject:
 
 def validate_value(parameter: inspect.Parameter, value: object) -> Any:
     """Turn a JSON value into a parameter's type, or raise pydantic's `ValidationError`."""
-    adapter = _adapter(_Annotation(parameter.annotation))
+    adapter = _adapter(HashableAnnotation(parameter.annotation))
     try:
         return adapter.validate_json(json.dumps(value), strict=True)
     except ValidationError:
@@ -103,7 +103,7 @@ def with_field_defaults(tool: Tool, keywords: JsonObject) -> JsonObject:
 
 
 @dataclass(frozen=True)
-class _Annotation:
+class HashableAnnotation:
     """An annotation as a cache key, even when it carries a dict or a list."""
 
     value: Any
@@ -113,7 +113,7 @@ class _Annotation:
 
 
 @functools.lru_cache(maxsize=512)
-def _adapter(annotation: _Annotation) -> TypeAdapter[Any]:
+def _adapter(annotation: HashableAnnotation) -> TypeAdapter[Any]:
     # A Field's default and alias are about the parameter, and pydantic warns of them on a type.
     with warnings.catch_warnings(action="ignore"):
         return TypeAdapter(annotation.value)

@@ -1,6 +1,6 @@
 """The parts of CPython on which checks rely, and which the language does not promise.
 
-They let a check swap a function's code, see where a thread is, and raise an exception in it.
+They let a check swap a function's code, and see where a thread is.
 """
 
 import gc
@@ -45,12 +45,3 @@ def stack_of(thread_id: int) -> list[tuple[FrameType, int]]:
 def is_import_machinery(frame: FrameType) -> bool:
     """Say whether a frame belongs to the code that carries out an `import`."""
     return "importlib._bootstrap" in frame.f_code.co_filename
-
-
-def raise_in_thread(thread_id: int, exception: type[BaseException]) -> None:
-    """Make another thread raise an exception, as soon as it next runs Python code."""
-    import ctypes
-
-    ctypes.pythonapi.PyThreadState_SetAsyncExc(
-        ctypes.c_ulong(thread_id), ctypes.py_object(exception)
-    )

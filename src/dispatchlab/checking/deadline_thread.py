@@ -13,9 +13,9 @@ from types import FrameType
 
 from dispatchlab.checking.cpython_internals import (
     is_import_machinery,
-    raise_in_thread,
     stack_of,
 )
+from dispatchlab.interrupting import raise_in_thread
 
 Stack = list[tuple[FrameType, int]]
 

@@ -2,6 +2,7 @@
 
 import errno
 import importlib.metadata
+import importlib.util
 import io
 import os
 import sys
@@ -10,22 +11,29 @@ from typing import Annotated
 
 import typer
 
-from dispatchlab.cli import authoring, evals, instructor, learner, simulator, term
 from dispatchlab.errors import InputError
 
+# The distribution dispatchlab-slim has only the commands for work.
+HAS_COURSE = importlib.util.find_spec("dispatchlab.cli.learner") is not None
+DISTRIBUTION = "dispatchlab" if HAS_COURSE else "dispatchlab-slim"
+_AT_WORK = ("simulator", "logs", "evals")
+_WITH_THE_COURSE = ("learner", "instructor", "term", *_AT_WORK, "authoring")
+
 app = typer.Typer(
-    help="A course on building and testing the code around a tool-calling model.",
+    help="A course on building and testing the code around a tool-calling model."
+    if HAS_COURSE
+    else "Tools for testing the code around a tool-calling model.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for commands in (learner, instructor, term, simulator, evals, authoring):
-    app.add_typer(commands.app)
+for module in _WITH_THE_COURSE if HAS_COURSE else _AT_WORK:
+    app.add_typer(importlib.import_module(f"{__name__}.{module}").app)
 
 
 def _print_version(is_asked: bool) -> None:
     if is_asked:
-        print(f"dispatchlab {importlib.metadata.version('dispatchlab')}")
+        print(f"dispatchlab {importlib.metadata.version(DISTRIBUTION)}")
         raise typer.Exit
 
 

@@ -1,27 +1,23 @@
 """`dispatchlab eval`."""
 
 import os
-import signal
-import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
+from urllib.parse import urlsplit
 
 import typer
 
-from dispatchlab.cli.progress import progress_bar
-from dispatchlab.documents import write_atomically
 from dispatchlab.errors import InputError
 
 if TYPE_CHECKING:
     from dispatchlab.evals import Run
-    from dispatchlab.evals.trials import Bot
+    from dispatchlab.evals.judges import Judge
 
 app = typer.Typer()
 
 KEY_VARIABLE = "DISPATCHLAB_API_KEY"
+JUDGE_KEY_VARIABLE = "DISPATCHLAB_JUDGE_API_KEY"
 MAX_TRIALS = 50_000
-ERRORS_IN_A_ROW = 5
-BLOCKED, INTERRUPTED = 1, 130
 
 
 @app.command("eval", rich_help_panel="At work")
@@ -32,70 +28,99 @@ def evaluate(
     bot: Annotated[str, typer.Option(help="careful, hasty, flaky, or file.py:function.")] = "",
     url: Annotated[str, typer.Option(help=f"OpenAI-compatible. Key: ${KEY_VARIABLE}.")] = "",
     model: Annotated[str, typer.Option(help="The model to ask for at --url.")] = "",
+    world: Annotated[str, typer.Option(help="file.py:function. Default: the shop.")] = "",
+    judge: Annotated[str, typer.Option(help="file.py:function, for the cases' questions.")] = "",
+    judge_url: Annotated[str, typer.Option(help=f"Or a model. Key: ${JUDGE_KEY_VARIABLE}.")] = "",
+    judge_model: Annotated[str, typer.Option(help="The model to ask for at --judge-url.")] = "",
     trials: Annotated[int, typer.Option(min=1, help="Trials of each case.")] = 1,
+    concurrency: Annotated[int, typer.Option(min=1, help="The most trials to play at once.")] = 1,
+    timeout: Annotated[float, typer.Option(help="The seconds that each trial may take.")] = 600,
     seed: Annotated[int, typer.Option(help="For a simulated bot's flaws.")] = 0,
     baseline: Annotated[Path | None, typer.Option(help="An earlier run's JSON.")] = None,
-    min_pass_rate: Annotated[float, typer.Option(min=0, max=1)] = 0.9,
+    min_pass_rate: Annotated[float, typer.Option(min=0, max=1, help="Below it, blocked.")] = 0.9,
     json_out: Annotated[Path, typer.Option("--json", help="The results.")] = Path("eval.json"),
     html_out: Annotated[Path, typer.Option("--html", help="The board.")] = Path("eval.html"),
+    junit: Annotated[Path | None, typer.Option(help="Also write JUnit XML, for CI.")] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Finish the run in --json.")] = False,
 ) -> None:
     """Run eval cases on a bot. Exits with 1 if the release rule blocks it."""
-    from dispatchlab.evals import BOTS, Run, load_cases, release_blockers
-    from dispatchlab.evals.live import find_bot, model_bot
-    from dispatchlab.widgets.eval_board import EvalBoard
+    from dispatchlab.cli.eval_run import EvalRun, Outputs
+    from dispatchlab.evals import Run, defaults
+    from dispatchlab.evals.case_files import read_cases
+    from dispatchlab.evals.judges import require_judge
+    from dispatchlab.evals.live import model_bot
+    from dispatchlab.evals.loading import file_of, find_bot, find_world, is_simulated
+    from dispatchlab.evals.workers import Workers
 
     if bool(bot) == bool(url) or bool(url) != bool(model):
         raise InputError("Give either --bot, or --url with --model.")
-    name = model or (f"{bot} (simulated)" if bot in BOTS else bot)
-    run = Run(name, load_cases(cases) if cases else load_cases(), trials, seed)
+    if world and not cases:
+        raise InputError(
+            "The course's cases are for its shop. Give a file of cases for your world."
+        )
+    workers = Workers(concurrency, timeout)
+    # Resolved now, because a user's code may change the working directory.
+    outputs = Outputs(json_out.absolute(), html_out.absolute(), junit and junit.absolute())
+    outputs.require_apart_from([cases, baseline, *map(file_of, (bot, world, judge))])
+    cases = cases or defaults.cases_file()
+
+    maker, sample = find_world(world) if world else (None, defaults.world())
+    name = model or (f"{bot} (simulated)" if is_simulated(bot) else bot)
+    run = Run(
+        name, read_cases(cases, sample), trials, seed, world=world, judge=judge or judge_model
+    )
     if len(run.cases) * trials > MAX_TRIALS:
         raise InputError(f"One run may have at most {MAX_TRIALS:,} trials in all.")
-    earlier = Run.load(baseline) if baseline else None
-    if earlier and not any(case in earlier.cases for case in run.cases):
-        raise InputError(f"{baseline} has none of these cases, so there is nothing to compare.")
-    files = [path.resolve() for path in (cases, baseline, json_out, html_out) if path]
-    if len(set(files)) < len(files):
-        raise InputError("The cases, --baseline, --json and --html must be different files.")
+    referee = _judge(judge, judge_url, judge_model, url)
+    try:
+        require_judge(run.cases, referee)
+    except InputError as error:
+        raise InputError(
+            f"{cases}: {error} Give --judge, or --judge-url and --judge-model."
+        ) from None
+    earlier = _baseline(baseline, run) if baseline else None
     if resume:
-        saved = Run.load(json_out)
-        if (saved.name, saved.cases, saved.seed) != (
-            name,
-            run.cases,
-            seed,
-        ) or saved.trials > trials:
-            raise InputError(f"{json_out} is a run with another bot, cases, seed or more trials.")
-        run.results = saved.results
+        _take_up(outputs.json, run)
     player = model_bot(url, model, os.environ.get(KEY_VARIABLE, "")) if url else find_bot(bot)
 
-    finished = _play(run, player, json_out)
-    board = EvalBoard([earlier, run] if earlier else [run], min_pass_rate)
-    write_atomically(html_out, board.page())
-    print(f"{board.text()}\nWrote {json_out} and {html_out}.")
-    if not finished:
-        print("Interrupted. Add --resume to go on from here.")
-        raise typer.Exit(INTERRUPTED)
-    raise typer.Exit(BLOCKED if release_blockers(run, earlier, min_pass_rate) else 0)
+    results = run.play(player, world=maker, judge=referee, workers=workers)
+    raise typer.Exit(EvalRun(run, earlier, min_pass_rate, outputs).finish(results, workers))
 
 
-def _play(run: "Run", bot: "Bot", path: Path) -> bool:
-    """Saves as it goes, so that even a kill keeps nearly all. Returns False if interrupted."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    next_save, errors = 0.0, 0
-    try:
-        with progress_bar("Trials", len(run.cases) * run.trials) as show:
-            for result in run.play(bot):
-                show(len(run.results))
-                if (started := time.monotonic()) >= next_save:
-                    run.save(path)
-                    next_save = started + 20 * (time.monotonic() - started)
-                errors = errors + 1 if result.verdict.error else 0
-                if errors == ERRORS_IN_A_ROW:
-                    break
-    except KeyboardInterrupt:
-        return False
-    except NotImplementedError as error:
-        raise InputError("The bot raised NotImplementedError.") from error
-    finally:
-        run.save(path)
-    return True
+def _judge(function: str, url: str, model: str, bots_url: str) -> "Judge | None":
+    from dispatchlab.evals.live import model_judge
+    from dispatchlab.evals.loading import find_judge
+
+    if (function and url) or bool(url) != bool(model):
+        raise InputError("Give either --judge, or --judge-url with --judge-model.")
+    if not url:
+        return find_judge(function) if function else None
+    # The key for the bot's provider must not go to another.
+    is_one_provider = not bots_url or urlsplit(bots_url)[:2] == urlsplit(url)[:2]
+    shared_key = os.environ.get(KEY_VARIABLE, "") if is_one_provider else ""
+    return model_judge(url, model, os.environ.get(JUDGE_KEY_VARIABLE, shared_key))
+
+
+def _baseline(path: Path, run: "Run") -> "Run":
+    from dispatchlab.evals import Run
+
+    earlier = Run.load(path)
+    graded = earlier.rates()
+    shared = {case.name: case for case in earlier.cases if case.name in graded}
+    if not any(shared.get(case.name) == case for case in run.cases):
+        raise InputError(f"{path} has graded none of these cases, so there is nothing to compare.")
+    return earlier
+
+
+def _take_up(path: Path, run: "Run") -> None:
+    """Give a run the results that an earlier try at it saved."""
+    from dispatchlab.evals import Run
+
+    saved = Run.load(path)
+    parts = {"bot": "name", "cases": "cases", "seed": "seed", "world": "world", "judge": "judge"}
+    for label, part in parts.items():
+        if getattr(saved, part) != getattr(run, part):
+            raise InputError(f"{path} cannot be resumed, because this differs: the {label}.")
+    if saved.trials > run.trials:
+        raise InputError(f"{path} cannot be resumed, because it has more trials.")
+    run.results = saved.results

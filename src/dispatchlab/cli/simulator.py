@@ -1,4 +1,4 @@
-"""`dispatchlab serve` and `dispatchlab view`."""
+"""`dispatchlab serve`."""
 
 import contextlib
 import signal
@@ -7,9 +7,6 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-
-from dispatchlab.documents import write_atomically
-from dispatchlab.errors import InputError
 
 app = typer.Typer()
 
@@ -33,21 +30,3 @@ def serve(
         print(f"Journal:            {url}/journal", flush=True)
         while True:
             time.sleep(60)
-
-
-@app.command(rich_help_panel="At work")
-def view(
-    transcript: Annotated[Path, typer.Argument(help="A saved conversation, as JSON.")],
-    html: Annotated[Path, typer.Option(help="The page to write.")],
-) -> None:
-    """Turn a saved conversation into a stepper page. Exits with 1 if it breaks a rule."""
-    from dispatchlab.sim.saved import read_conversation
-    from dispatchlab.widgets.stepper import Stepper
-
-    if html.resolve() == transcript.resolve():
-        raise InputError("--html names the conversation itself. Choose another file.")
-    conversation = read_conversation(transcript)
-    write_atomically(html, Stepper(conversation).page(transcript.name))
-    broken = [step.text for step in conversation.steps if step.kind == "rejected"]
-    print(*broken, f"Wrote {html}. Broken rules: {len(broken)}.", sep="\n")
-    raise typer.Exit(1 if broken else 0)

@@ -3,18 +3,25 @@
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 
 from pydantic import TypeAdapter, ValidationError
 
-from dispatchlab.documents import explain, read_document, write_atomically
+from dispatchlab.documents import explain, read_own_json, write_atomically
 from dispatchlab.errors import InputError
 from dispatchlab.evals.cases import Case
+from dispatchlab.evals.fitting import fitted
 from dispatchlab.evals.graders import Verdict, grade
+from dispatchlab.evals.judges import Judge, require_judge
+from dispatchlab.evals.playing import Play, make_world
+from dispatchlab.evals.release import MIN_PASS_RATE, release_blockers
 from dispatchlab.evals.stats import wilson_interval
-from dispatchlab.evals.trials import Bot, run_trial
+from dispatchlab.evals.trials import Bot, Trial
+from dispatchlab.evals.workers import Job, Workers
+from dispatchlab.evals.worlds import WorldMaker
 from dispatchlab.transcript import Step
 
 FORMAT = "dispatchlab.eval/1"
@@ -27,7 +34,7 @@ class Result:
     Attributes:
         case: The case's name.
         trial: The number of the trial, counted from 0.
-        steps: The conversation. Only a case's first trial with each pattern of checks keeps it.
+        steps: The conversation. Only a case's first trial with each set of findings keeps it.
     """
 
     case: str
@@ -43,6 +50,8 @@ class Run:
     Attributes:
         trials: How many times each case is played.
         results: The trials that have been played so far.
+        world: The name of the world, or nothing for the shop.
+        judge: The name of the judge, if there is one.
     """
 
     name: str
@@ -50,6 +59,8 @@ class Run:
     trials: int = 1
     seed: int = 0
     results: list[Result] = field(default_factory=list)
+    world: str = ""
+    judge: str = ""
 
     def __post_init__(self) -> None:
         if self.trials < 1 or not self.cases:
@@ -65,9 +76,9 @@ class Run:
         return grouped
 
     def outcomes(self) -> dict[str, list[bool]]:
-        """Say whether each trial of each case passed. Those lost to a provider are left out."""
+        """Say whether each trial of each case passed. Those with no verdict are left out."""
         return {
-            name: [result.verdict.passed for result in results if not result.verdict.error]
+            name: [result.verdict.passed for result in results if result.verdict.is_decided]
             for name, results in self.by_case().items()
         }
 
@@ -101,30 +112,66 @@ class Run:
         rates = self.rates()
         return wilson_interval(sum(rates.values()), len(rates))
 
-    def play(self, bot: Bot) -> Iterator[Result]:
-        """Run each trial that has no verdict yet, one round of all cases at a time."""
-        self.results = [r for r in self.results if not r.verdict.error or r.verdict.findings]
+    def play(
+        self,
+        bot: Bot,
+        *,
+        world: WorldMaker | None = None,
+        judge: Judge | None = None,
+        workers: Workers | None = None,
+    ) -> Iterator[Result]:
+        """Run each trial that has no verdict yet, one round of all cases at a time.
+
+        With no `workers`, the trials run in this thread, one by one, and have no deadline.
+        """
+        require_judge(self.cases, judge)
+        sample = make_world(world)
+        self.cases = [fitted(case, sample) for case in self.cases]
+        self.results = [result for result in self.results if result.verdict.is_decided]
         done = {(result.case, result.trial) for result in self.results}
         shown = {_pattern(result.case, result.verdict) for result in self.results if result.steps}
-        for number in range(self.trials):
-            for case in (case for case in self.cases if (case.name, number) not in done):
-                trial = run_trial(bot, case, f"{self.seed}/{number}")
-                verdict = grade(trial)
-                pattern = _pattern(case.name, verdict)
-                steps = [] if pattern in shown else trial.transcript.steps
-                shown.add(pattern)
-                self.results.append(Result(case.name, number, verdict, steps))
-                yield self.results[-1]
 
-    def save(self, path: Path) -> None:
-        """Write the run to a JSON file."""
-        data = _FILE.dump_python(self, warnings=False)
-        write_atomically(path, json.dumps({"format": FORMAT, **data}, default=repr))
+        def keep(number: int, trial: Trial) -> Result:
+            verdict = grade(trial)
+            pattern = _pattern(trial.case.name, verdict)
+            steps = [] if pattern in shown else trial.transcript.steps
+            shown.add(pattern)
+            result = Result(trial.case.name, number, verdict, steps)
+            self.results.append(result)
+            return result
+
+        jobs = (
+            Job(Play(bot, case, f"{self.seed}/{number}", world, judge), partial(keep, number))
+            for number in range(self.trials)
+            for case in self.cases
+            if (case.name, number) not in done
+        )
+        if workers is None:
+            yield from (job.keep(job.play.run(is_fitted=True)) for job in jobs)
+            return
+        yield from workers.play(jobs)
+        order = {case.name: position for position, case in enumerate(self.cases)}
+        self.results.sort(key=lambda result: (result.trial, order[result.case]))
+
+    def save(
+        self, path: Path, baseline: "Run | None" = None, min_pass_rate: float = MIN_PASS_RATE
+    ) -> None:
+        """Write the run to a JSON file, with the release rule's verdict on it."""
+        # Other threads may still be adding results.
+        run = replace(self, results=list(self.results))
+        blockers = release_blockers(run, baseline, min_pass_rate)
+        head = {
+            "format": FORMAT,
+            "verdict": "blocked" if blockers else "ship",
+            "blockers": blockers,
+        }
+        data = head | _FILE.dump_python(run, warnings=False)
+        write_atomically(Path(path), json.dumps(data, default=repr))
 
     @staticmethod
     def load(path: Path) -> "Run":
-        """Read a run that `save` wrote, or raise `InputError`."""
-        data = read_document(path)
+        """Read a run that `save` wrote, whatever its size, or raise `InputError`."""
+        data = read_own_json(Path(path))
         if not isinstance(data, dict) or data.get("format") != FORMAT:
             raise InputError(f"{path} is not a file of results in the format {FORMAT}.")
         try:
@@ -140,14 +187,36 @@ _FILE = TypeAdapter(Run)
 
 
 def run_eval(
-    bot: Bot, cases: Sequence[Case], trials: int = 1, *, seed: int = 0, name: str = "bot"
+    bot: Bot,
+    cases: Sequence[Case],
+    trials: int = 1,
+    *,
+    seed: int = 0,
+    name: str = "bot",
+    world: WorldMaker | None = None,
+    judge: Judge | None = None,
+    concurrency: int = 1,
+    timeout: float | None = None,
 ) -> Run:
-    """Play each case to the bot `trials` times, and grade each trial."""
-    run = Run(name, list(cases), trials, seed)
-    for _ in run.play(bot):
+    """Play each case to the bot `trials` times, and grade each trial.
+
+    Args:
+        world: A function that makes a fresh `World`. The default is the shop.
+        judge: `judge(question, messages)`, which gives a bool, or a bool and a reason.
+        concurrency: The most trials to play at once.
+        timeout: The seconds that each trial may take. A bot that needs more fails it.
+    """
+    run = Run(name, list(cases), trials, seed, world=_name_of(world), judge=_name_of(judge))
+    workers = None if concurrency == 1 and timeout is None else Workers(concurrency, timeout)
+    for _ in run.play(bot, world=world, judge=judge, workers=workers):
         pass
     return run
 
 
+def _name_of(function: object) -> str:
+    return getattr(function, "__name__", type(function).__name__) if function else ""
+
+
 def _pattern(case: str, verdict: Verdict) -> tuple[object, ...]:
-    return case, bool(verdict.error), *verdict.checks.values()
+    kinds = frozenset(finding.kind for finding in verdict.findings)
+    return case, bool(verdict.error), kinds, *verdict.checks.values()

@@ -32,7 +32,7 @@ _KERNEL_COMMAND = (sys.executable, "-P", "-m", "ipykernel_launcher", "-f", "{con
 # Each of these takes far longer to import than a kernel takes to start.
 _SLOW_IMPORTS = {
     "anthropic": "anthropic",
-    "dispatchlab.evals": "dispatchlab.evals",
+    "dispatchlab.evals": "dispatchlab.shop.world",
     "matplotlib": "matplotlib.pyplot",
     "mcp": "mcp",
     "numpy": "numpy",

@@ -160,7 +160,7 @@ class Simulator(Clients):
             if plan.is_cut:
                 transcript.add(Step("fault", "The reply broke off before its end.", failed=True))
             else:
-                transcript.add_reply(reply, response)
+                transcript.add_reply(reply, response, is_exact=not body.get("stream"))
             self._stored.keep(api, body, response, size)
         entry = Entry(
             api.name, sent, outgoing.status, plan.fixture, plan.phase,
@@ -213,7 +213,7 @@ def _record_rejection(api: Api, body: Any, violation: Violation) -> None:
         if violation.index is not None and violation.index < len(history):
             offending = history[violation.index]
     text = f"400 ({violation.rule}) {violation.message}"
-    transcript.add(Step("rejected", text, body, offending=offending, failed=True))
+    transcript.add(Step("rejected", text, body, offending=offending, failed=True, is_exact=True))
 
 
 def _parse(raw: bytes) -> JsonObject:

@@ -1,5 +1,6 @@
 """The layout of a sequence diagram: where each step of a transcript goes."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from string import ascii_uppercase
@@ -73,8 +74,24 @@ def arrows(steps: Sequence[Step]) -> list[Arrow]:
                 tags[call_id] = Tag(_label(calls), calls % COLOURS, call_id)
                 calls += 1
         start, end, heading = _ARROWS[step.kind]
+        if step.kind == "rejected" and step.data is None:
+            # It was found in a log. Whether any API refused it is not known.
+            start, heading = _CODE, "The conversation breaks a rule"
         drawn.append(Arrow(number, step, start, end, heading, [tags[i] for i in step.call_ids]))
     return drawn
+
+
+def where_it_broke(drawn: Sequence[Arrow]) -> int:
+    """Return the number of the step that broke a rule or crashed, or 1 if none did."""
+    for arrow in drawn:
+        if arrow.step.kind == "rejected":
+            calls = [each for each in drawn[: arrow.number] if each.step.kind == "call"]
+            words = set(re.findall(r"[\w-]+", arrow.step.text))
+            named = [each for each in calls if words.intersection(each.step.call_ids)]
+            return (named[-1] if named else arrow).number
+        if arrow.step.offending is not None or arrow.step.kind == "crash":
+            return arrow.number
+    return 1
 
 
 def _label(position: int) -> str:

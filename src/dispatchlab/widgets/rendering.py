@@ -6,6 +6,8 @@ from typing import Any
 
 import jinja2
 
+from dispatchlab.widgets.diagram import where_it_broke
+
 MAX_SHOWN_CHARACTERS = 20_000
 
 
@@ -32,7 +34,8 @@ def environment(package: str) -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    templates.filters.update(pretty=pretty, clipped=clipped)
+    templates.filters.update(pretty=pretty, clipped=clipped, where_it_broke=where_it_broke)
+    templates.globals["most_shown"] = MAX_SHOWN_CHARACTERS
     return templates
 
 

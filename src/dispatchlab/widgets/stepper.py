@@ -4,6 +4,7 @@ from typing import Any
 
 from dispatchlab.transcript import Transcript
 from dispatchlab.widgets.diagram import arrows
+from dispatchlab.widgets.log_page import LoggedConversation, log_page
 from dispatchlab.widgets.rendering import render
 from dispatchlab.widgets.view import View, button, note_html
 
@@ -32,7 +33,7 @@ class Stepper(View):
 
     def page(self, title: str) -> str:
         """Render a whole HTML page, which steps through with no kernel and no network."""
-        return render("stepper_page.html", title=title, arrows=self._arrows)
+        return log_page(title, [LoggedConversation(1, "", self.transcript)])
 
     def frame(self, number: int) -> str:
         """Render the diagram around one step, counted from 1, with that step's details."""

@@ -117,7 +117,8 @@ def _pairing_violations(messages: list[Node]) -> Iterator[Violation]:
                 f"no result follows for {', '.join(unanswered)}. "
                 "Right after this message, add one tool message for each of its calls."
             )
-            yield _misplaced("C1", messages[start], "role", problem)
+            violation = _misplaced("C1", messages[start], "role", problem)
+            yield replace(violation, call_ids=tuple(unanswered))
 
 
 def _misplaced(rule: str, message: Node, key: str, problem: str) -> Violation:

@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from dispatchlab.sim.wire.shapes import NULL, Malformed, Node, Violation, name_violations
 from dispatchlab.sim.wire.tool_choice import read_tool_choice
@@ -153,7 +154,8 @@ def _pairing_violations(turns: list[_MessageWithBlocks]) -> Iterator[Violation]:
                 f"the next message has no result for {', '.join(missing)}. "
                 "Answer all of this message's calls in one user message."
             )
-            yield turns[position - 1][0].violation("A1", "", problem)
+            violation = turns[position - 1][0].violation("A1", "", problem)
+            yield replace(violation, call_ids=tuple(missing))
         elif asked and blocks[len(results) - 1] is not results[-1]:
             problem = "the next message must open with its tool_result blocks. Put text after them."
             yield turns[position - 1][0].violation("A3", "", problem)

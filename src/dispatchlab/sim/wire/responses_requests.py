@@ -126,7 +126,7 @@ def _pairing_violations(items: list[Node]) -> Iterator[Violation]:
             f"the call {item.value['call_id']!r} has no output. "
             "Add a function_call_output item with that call_id."
         )
-        yield _in_input("R1", item, problem)
+        yield replace(_in_input("R1", item, problem), call_ids=(item.value["call_id"],))
 
 
 def _reasoning_violations(items: list[Node]) -> Iterator[Violation]:

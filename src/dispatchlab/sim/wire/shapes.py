@@ -22,6 +22,7 @@ class Violation:
     Attributes:
         param: The field that the provider's error would name.
         index: The position of the offending message, if there is one.
+        call_ids: Those of that message's calls that are at fault, if only some may be.
     """
 
     rule: str
@@ -29,6 +30,7 @@ class Violation:
     param: str | None = None
     code: str | None = None
     index: int | None = None
+    call_ids: tuple[str, ...] = ()
 
 
 class Malformed(Exception):

@@ -5,6 +5,7 @@ for (const player of document.querySelectorAll(".dl-player")) {
   const slider = player.querySelector(".dl-bar input");
   const position = player.querySelector(".dl-bar output");
   const panel = player.querySelector(".dl-panel");
+  const diagram = player.querySelector(".dl-diagram");
   let current = 0;
   let timer = null;
 
@@ -12,11 +13,19 @@ for (const player of document.querySelectorAll(".dl-player")) {
     timer = clearInterval(timer);
     play.textContent = "Play";
   };
-  const show = (wanted, scroll = true) => {
+  // Only the diagram scrolls, so that the buttons stay where they are.
+  const reveal = () => {
+    const row = rows[current].getBoundingClientRect();
+    const box = diagram.getBoundingClientRect();
+    if (row.top < box.top + row.height || row.bottom > box.bottom) {
+      diagram.scrollTop += row.top - box.top - (box.height - row.height) / 2;
+    }
+  };
+  const show = (wanted) => {
     rows[current].removeAttribute("aria-current");
     current = Math.max(0, Math.min(wanted, rows.length - 1));
     rows[current].setAttribute("aria-current", "step");
-    if (scroll) rows[current].scrollIntoView({ block: "nearest" });
+    reveal();
     panel.replaceChildren(...rows[current].nextElementSibling.cloneNode(true).childNodes);
     panel.scrollTop = 0;
     slider.value = current + 1;
@@ -40,5 +49,7 @@ for (const player of document.querySelectorAll(".dl-player")) {
     };
   });
   player.querySelector(".dl-bar").hidden = panel.hidden = false;
-  show(0, false);
+  show(player.dataset.start - 1);
+  // A hidden diagram cannot scroll, so this waits until it is shown.
+  new ResizeObserver(reveal).observe(diagram);
 }

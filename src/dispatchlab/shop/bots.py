@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from dispatchlab.agent import execute
 from dispatchlab.agent.registry import Tools
 from dispatchlab.errors import InputError
+from dispatchlab.evals.trials import SeededBot
 from dispatchlab.transcript import (
     JsonObject,
     Reply,
@@ -33,7 +34,7 @@ _ASK_FOR_NUMBER = "What is your order number?"
 
 
 @dataclass(frozen=True)
-class SimulatedBot:
+class SimulatedBot(SeededBot):
     """A support bot that follows fixed rules, and makes chosen mistakes by chance.
 
     Attributes:
