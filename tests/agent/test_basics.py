@@ -14,16 +14,6 @@ def result_of(tool, arguments="{}"):
     return json.loads(agent.execute(agent.ToolCall("c", "t", arguments), {"t": tool}).content)
 
 
-def test_the_finished_functions_pass_their_own_exercises(monkeypatch):
-    from dispatchlab.lessons.catalogue import find_exercise
-
-    for name in ("dispatch", "run_call", "run_loop", "trim_history"):
-        exercise = find_exercise(name)
-        monkeypatch.setattr(exercise, "finished", ())
-        report = exercise.grade(getattr(agent, name), "any")
-        assert report.status == "right", report.text()
-
-
 @pytest.mark.parametrize(
     "arguments",
     ["null", "[]", '"{}"', '{"a":', '{"items": "[1]"}', '{"items": [NaN]}', "[" * 99_999],

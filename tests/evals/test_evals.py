@@ -7,8 +7,8 @@ from dispatchlab.errors import InputError
 from dispatchlab.evals import BOTS, Run, SimulatedBot, load_cases, release_blockers, run_eval
 from dispatchlab.evals.live import model_bot
 from dispatchlab.sim import Simulator
-from support.browser import free_port, running
 from support.commands import COMMAND, dispatchlab
+from support.servers import free_port, running
 
 CASES = load_cases()
 FILE = """\

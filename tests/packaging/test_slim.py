@@ -20,7 +20,8 @@ BESIDE = {
     "oldest": ["openai==1.109.*", "anthropic==0.68.*", "pytest==8.*"],
     "newest": ["openai", "anthropic", "pytest"],
 }
-FRAMEWORKS = ["openai-agents", "opentelemetry-sdk", "pydantic-ai-slim[openai]"]
+TEST_TOOLS = ["filelock", "hypothesis", "mcp", "psutil", "pytest-xdist", "scipy"]
+NEED_NEW_SDKS = ["openai-agents", "opentelemetry-sdk", "pydantic-ai-slim[openai]"]
 ITS_TESTS = ["agent", "evals", "logs", "own_agent", "shop", "sim"]
 
 
@@ -49,9 +50,19 @@ def test_it_is_small_and_passes_its_tests(age, tmp_path):
     assert ("convert" in usage, "grade" in usage) == (True, False)
     assert SLIM["version"] in run(python, "-m", "dispatchlab", "--version", cwd=tmp_path)
 
-    run(python, "-m", "pip", "install", "filelock", "hypothesis", "pytest-xdist", *(FRAMEWORKS * (age == "newest")))  # fmt: skip
+    run(python, "-m", "pip", "install", *TEST_TOOLS, *(NEED_NEW_SDKS if age == "newest" else ()))
     for folder in ("tests", "docs"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     shutil.copy(ROOT / "pyproject.toml", tmp_path)
     folders = [f"tests/{name}" for name in ITS_TESTS]
-    run(python, "-m", "pytest", "-q", "--tb=short", "--show-capture=no", *folders, cwd=tmp_path)
+    run(
+        python,
+        "-m",
+        "pytest",
+        "-q",
+        "-n2",
+        "--tb=short",
+        "--show-capture=no",
+        *folders,
+        cwd=tmp_path,
+    )

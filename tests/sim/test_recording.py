@@ -7,6 +7,7 @@ import pytest
 from dispatchlab.agent import run_loop
 from dispatchlab.errors import InputError
 from dispatchlab.sim import Recorder, Replay, Simulator, call, fault
+from dispatchlab.sim.http_libraries import library_for
 from support.apis import agent_on, each_api, say, streamed_or_not
 from support.wire import USER
 
@@ -24,7 +25,8 @@ def tools(status="sent"):
 @each_api
 @streamed_or_not
 def test_record_redact_and_replay(api, stream, tmp_path):
-    recorder = Recorder(Simulator(SCRIPT), redact=["email"])
+    library = library_for("anthropic" if api == "messages" else "openai")
+    recorder = Recorder(library.MockTransport(Simulator(SCRIPT).respond), redact=["email"])
     agent = agent_on(Simulator(), api, tools(), stream=stream)
     agent.client = agent.client.with_options(api_key=KEY, http_client=recorder.async_http_client())
     assert EMAIL in say(agent, f"Write to {EMAIL}").text

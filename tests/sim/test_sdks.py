@@ -6,7 +6,6 @@ import sys
 import anthropic
 import openai
 import pytest
-from openai.lib.responses_tool_runner import RegisteredFunction, ResponsesToolRunner
 
 from dispatchlab.sim import RandomFaults, Reply, Simulator, call, fault
 from dispatchlab.sim.faults import KINDS
@@ -73,7 +72,7 @@ def test_the_sdk_retries_without_sleeping(api, monkeypatch):
 
 
 def test_errors_are_the_sdks_own():
-    with pytest.raises(anthropic.OverloadedError):
+    with pytest.raises(anthropic.APIStatusError, match="529"):
         ask(Simulator([fault("server_error", status=529)]), "messages", max_retries=0)
     with pytest.raises(openai.APITimeoutError):
         ask(Simulator([fault("timeout")]), "chat", max_retries=0)
@@ -129,7 +128,9 @@ def test_openais_tool_runner_finishes(stream):
         "parameters": {"type": "object"},
         "strict": False,
     }
-    runner = ResponsesToolRunner(functions=[RegisteredFunction(tool, lambda a: look_up_order(**a))])
+    sdk = pytest.importorskip("openai.lib.responses_tool_runner")
+    function = sdk.RegisteredFunction(tool, lambda arguments: look_up_order(**arguments))
+    runner = sdk.ResponsesToolRunner(functions=[function])
     client = Simulator.from_fixtures(WORKFLOW).openai()
     response = runner.run(client, {"model": "m", "input": "Hi"}, stream=stream, max_steps=3)
     assert response.output_text == "It is 1042 shipped."

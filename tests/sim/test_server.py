@@ -12,8 +12,8 @@ import pytest
 
 from dispatchlab.agent import Agent
 from dispatchlab.sim import Simulator, fault, server
-from support.browser import free_port, running
 from support.commands import COMMAND, dispatchlab
+from support.servers import free_port, running
 from support.wire import CHAT, USER, request
 
 WORKFLOW = {

@@ -4,25 +4,16 @@ import contextlib
 import json
 import os
 import shutil
-import socket
-import subprocess
 import sys
-import time
-import urllib.request
 
-import psutil
 from playwright.sync_api import expect, sync_playwright
 
+from support.servers import PATIENCE, free_port, running
+
 TOKEN = "test-token"
-PATIENCE = 90_000
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
 expect.set_options(timeout=PATIENCE)
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 @contextlib.contextmanager
@@ -32,26 +23,6 @@ def chromium():
         browser = playwright.chromium.launch(executable_path=path, args=QUIET)
         yield browser
         browser.close()
-
-
-@contextlib.contextmanager
-def running(command, url, **options):
-    """A server process that answers at `url`, ended with all that it started."""
-    process = subprocess.Popen(command, **options)
-    try:
-        for _ in range(PATIENCE // 200):
-            assert process.poll() is None, f"{command} ended early"
-            with contextlib.suppress(OSError):
-                urllib.request.urlopen(url, timeout=5).close()
-                break
-            time.sleep(0.2)
-        yield process
-    finally:
-        with contextlib.suppress(psutil.NoSuchProcess):
-            for member in [*psutil.Process(process.pid).children(recursive=True), process]:
-                with contextlib.suppress(psutil.NoSuchProcess):
-                    member.kill()
-        process.wait()
 
 
 @contextlib.contextmanager

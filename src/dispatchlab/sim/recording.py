@@ -27,8 +27,7 @@ class Recorder(httpx2.BaseTransport, httpx2.AsyncBaseTransport):
     """
 
     def __init__(self, through: Any, *, redact: Collection[str] = ()) -> None:
-        self._is_simulated = hasattr(through, "respond")
-        self._through = httpx2.MockTransport(through.respond) if self._is_simulated else through
+        self._through = through
         self._fields = [redact] if isinstance(redact, str) else list(redact)
         self._keys: set[str] = set()
         self._exchanges: list[JsonObject] = []
@@ -43,13 +42,13 @@ class Recorder(httpx2.BaseTransport, httpx2.AsyncBaseTransport):
 
     def handle_request(self, request: httpx2.Request) -> httpx2.Response:
         exchange = self._begin(request)
-        response: httpx2.Response = self._through.handle_request(request)
+        response: httpx2.Response = self._transport(request).handle_request(request)
         response.read()
         return _finish(exchange, response)
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
         exchange = self._begin(request)
-        response: httpx2.Response = await self._through.handle_async_request(request)
+        response: httpx2.Response = await self._transport(request).handle_async_request(request)
         await response.aread()
         return _finish(exchange, response)
 
@@ -62,7 +61,13 @@ class Recorder(httpx2.BaseTransport, httpx2.AsyncBaseTransport):
         write_atomically(Path(path), json.dumps(self.to_dict(), indent=1) + "\n")
 
     def _library(self) -> Any:
-        return library_in_use() if self._is_simulated else library_of(type(self._through))
+        is_simulator = hasattr(self._through, "respond")
+        return library_in_use() if is_simulator else library_of(type(self._through))
+
+    def _transport(self, request: httpx2.Request) -> Any:
+        if hasattr(self._through, "respond"):
+            return library_of(type(request)).MockTransport(self._through.respond)
+        return self._through
 
     def _begin(self, request: httpx2.Request) -> JsonObject:
         sent = (request.headers[name] for name in _KEY_HEADERS if name in request.headers)

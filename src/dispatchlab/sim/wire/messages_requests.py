@@ -165,7 +165,10 @@ def _pairing_violations(turns: list[_MessageWithBlocks]) -> Iterator[Violation]:
                 call_id = block.value["id"]
                 asked.append(call_id)
                 if call_id in used:
-                    yield block.violation("A4", "", f"the id {call_id!r} is taken. Use a new one.")
+                    violation = block.violation(
+                        "A4", "", f"the id {call_id!r} is taken. Use a new one."
+                    )
+                    yield replace(violation, call_ids=(call_id,))
                 used.add(call_id)
 
 
