@@ -1,6 +1,7 @@
 """The errors that commands and notebooks show as a short message, with no traceback."""
 
 import difflib
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -29,3 +30,8 @@ def suggestion(typed: str, known: Iterable[str]) -> str:
     names = list(known)
     close = difflib.get_close_matches(typed, names, n=1) or [n for n in names if typed in n]
     return f" Did you mean {close[0]!r}?" if close else ""
+
+
+def printable(text: str) -> str:
+    """Replace each character that a terminal would obey, apart from the end of a line."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "\ufffd", text)

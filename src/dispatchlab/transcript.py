@@ -227,6 +227,11 @@ def calls_in(message: JsonObject) -> list[ToolCall]:
     ]
 
 
+def is_final_answer(call: ToolCall) -> bool:
+    """Say whether a call is how pydantic-ai has a model give a structured answer."""
+    return call.name.startswith("final_result")
+
+
 def chat_message(reply: Reply) -> JsonObject:
     """Write a reply as an assistant message in Chat form."""
     if not reply.calls:

@@ -6,8 +6,10 @@ import json
 import subprocess
 import sys
 import threading
+from decimal import Decimal
 
 import pytest
+from pydantic import BaseModel, SecretStr
 
 from dispatchlab.agent import Budget, TurnLimitReached, execute, execute_all, idempotent
 from dispatchlab.shop import Shop
@@ -68,6 +70,20 @@ def test_tools_from_one_factory_are_told_apart_by_their_names_in_the_registry():
     assert first == again != other
     keyed = idempotent(Charges().create, "checkout")
     assert execute(call("create", {"cents": 5}), {"create": keyed}).content == keyed(5)
+
+
+def test_a_key_goes_by_what_the_arguments_mean():
+    class Payment(BaseModel):
+        card: SecretStr
+        amount: Decimal
+        tags: dict
+
+    def key(card="1", amount="10.5", **tags):
+        payment = Payment(card=card, amount=amount, tags=tags)
+        return idempotent(Charges().create, "checkout")(payment)
+
+    assert key(a=1, b=2.0) == key(amount="10.50", b=2, a=1)
+    assert len({key(), key(card="2"), key(amount="105"), key(a=1), key(a="1"), key(a=True)}) == 6
 
 
 def test_a_key_is_the_same_in_a_script_and_in_a_process_that_imports_it(tmp_path):

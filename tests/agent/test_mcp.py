@@ -3,7 +3,16 @@ import json
 
 import mcp
 from mcp.server.mcpserver import MCPServer
-from mcp.types import BlobResourceContents, EmbeddedResource, ResourceLink, TextResourceContents
+from mcp.types import (
+    BlobResourceContents,
+    CallToolResult,
+    EmbeddedResource,
+    ListToolsResult,
+    ResourceLink,
+    TextContent,
+    TextResourceContents,
+    Tool,
+)
 
 from dispatchlab import agent as finished
 from dispatchlab.sim import call
@@ -49,3 +58,21 @@ def test_resources_reach_the_model_as_text_or_as_an_address():
     assert asyncio.run(run())[0].content.splitlines() == [
         "[resource shop://a]", "Terms.", "[resource shop://b]", "(binary data, not shown)", "[resource shop://c] Sizes",
     ]  # fmt: skip
+
+
+def test_text_beside_structured_content_a_protocol_error_and_an_open_array():
+    class Server:
+        async def list_tools(self, cursor):
+            schema = {"type": "object", "properties": {"ids": {"type": "array"}}}
+            return ListToolsResult(tools=[Tool(name="read", input_schema=schema)])
+
+        async def call_tool(self, name, arguments):
+            if not arguments:
+                raise mcp.MCPError(-32602, "ids is needed")
+            return CallToolResult(content=[TextContent(text="Body.")], structured_content={"n": 1})
+
+    tools = asyncio.run(finished.mcp_tools(Server()))
+    assert finished.tool_schema(tools["read"])["parameters"]["properties"]["ids"]["items"] == {}
+    good, bad = asyncio.run(finished.execute_all([call("read", {"ids": []}), call("read")], tools))
+    assert json.loads(good.content) == {"result": {"n": 1}, "content": ["Body."]}
+    assert "ids is needed" in bad.content

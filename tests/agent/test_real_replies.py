@@ -1,5 +1,6 @@
 """Replies in the shapes that providers and compatible servers really send."""
 
+import json
 import time
 from email.utils import formatdate
 
@@ -9,7 +10,7 @@ import pytest
 from dispatchlab.agent import Budget, BudgetExceeded, FailedReply, TruncatedReply, run_loop
 from dispatchlab.sim import Reply, Simulator, call
 from dispatchlab.sim.outgoing import Outgoing
-from support.apis import agent_on, each_api, say, streamed_or_not
+from support.apis import ADAPTERS, agent_on, each_api, say, streamed_or_not
 from support.provider import Provider
 from support.wire import CHAT, USER, post
 
@@ -209,3 +210,41 @@ def test_cached_tokens_count(key):
     )
     with pytest.raises(BudgetExceeded, match="Used 100 "):
         provider.send()
+
+
+def test_a_used_up_quota_is_not_retried():
+    reply = Outgoing(429, {}, b'{"error": {"code": "insufficient_quota"}}')
+    with pytest.raises(openai.RateLimitError):
+        Provider("chat", reply, DONE["chat"]).send()
+
+
+@pytest.mark.parametrize("api", ["chat", "responses"])
+def test_broken_arguments_do_not_go_back(api):
+    simulator = Simulator([call("book", '{"room":'), "Sorry."])
+    say(agent_on(simulator, api, Provider(api).agent.registry))
+    assert '"arguments": "{}"' in json.dumps(simulator.requests[1])
+    assert "not valid JSON" in str(simulator.requests[1])
+
+
+def test_a_streamed_thought_goes_back_whole_even_beside_plain_text():
+    thought = {"type": "reasoning.text", "index": 0}
+    pieces = [thought | {"text": "H"}, thought | {"text": "m"}, thought | {"signature": "s"}]
+    stream = [
+        *(piece(reasoning_details=[each], reasoning_content="") for each in pieces),
+        piece("stop"),
+    ]
+    provider = Provider("chat", stream)
+    provider.send()
+    assert provider.agent.history[1] == {
+        "role": "assistant", "content": "(no reply)", "reasoning_content": "",
+        "reasoning_details": [thought | {"text": "Hm", "signature": "s"}],
+    }  # fmt: skip
+
+
+def test_the_items_of_a_stream_count_when_its_last_event_leaves_them_out():
+    events = [{"type": "response.output_item.done", "item": ITEM}, {"type": "response.completed", "response": {"output": None}}]  # fmt: skip
+    adapter = ADAPTERS["responses"]
+    assert [asked.name for asked in adapter.read(adapter.assemble(events)).calls] == ["book"]
+    events[1] = {"type": "response.failed", "response": {"error": {"code": "invalid_prompt"}}}
+    with pytest.raises(FailedReply, match="invalid_prompt"):
+        adapter.read(adapter.assemble(events))

@@ -2,6 +2,7 @@
 
 import functools
 import json
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import pytest
@@ -140,3 +141,14 @@ def test_schemas_from_elsewhere_become_strict(schema):
 def test_what_strict_mode_cannot_say_is_refused(inner):
     with pytest.raises(ValueError, match="Strict mode cannot"):
         strict_schema({"type": "object", "properties": {"a": inner}})
+
+
+def test_a_model_cannot_see_or_change_what_partial_has_set():
+    def refund(receipt: Annotated[Path, "Its file."], user: object, **more):
+        return user
+
+    tool = functools.partial(refund, user="kim")
+    properties = strict_schema(tool_schema(tool)["parameters"])["properties"]
+    assert properties == {"receipt": {"type": "string", "description": "Its file."}}
+    assert run(tool, receipt="a") == "kim"
+    assert "cannot be set" in run(tool, receipt="a", user="other")

@@ -26,8 +26,8 @@ def test_the_pages_work_by_keyboard_and_pass_axe(page, course, tmp_path, serious
     for theme in ("light", "dark"):
         page.emulate_media(color_scheme=theme)
         page.goto((tmp_path / "view.html").as_uri())
-        for _ in range(4):
-            page.get_by_role("button", name="Next").press("Enter")
+        expect(page.locator("[aria-current=step]")).to_contain_text("[B] ✗ f")
+        page.get_by_role("button", name="Next").press("Enter")
         expect(page.locator(".dl-panel")).to_contain_text("<script>x()</script>")
         assert serious_violations() == []
 
@@ -65,3 +65,22 @@ def test_the_reports_links_work_in_jupyterlab_and_it_fits_a_phone(page, course, 
     for _ in ("the class", "a student"):
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
         page.get_by_role("link").last.click()
+
+
+def test_a_log_opens_at_its_broken_call_on_a_phone(page, tmp_path):
+    rounds = [
+        message for n in range(20) for message in asks(CHAT, f"c{n}") + answers(CHAT, f"c{n}")
+    ]
+    logs = [[USER, *rounds], [USER, *rounds, *asks(CHAT, "lost", name="refund"), USER, *rounds]]
+    (tmp_path / "log.jsonl").write_text("\n".join(map(json.dumps, logs)))
+    dispatchlab("view", "log.jsonl", "--html", "view.html", status=1, cwd=tmp_path)
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.goto((tmp_path / "view.html").as_uri())
+    current = page.locator("[aria-current=step]:visible")
+    expect(current).to_contain_text("refund")
+    expect(current).to_be_in_viewport()
+    expect(page.locator(".dl-panel:visible")).to_be_in_viewport()
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    page.get_by_text("2 conversations").click()
+    page.get_by_role("link", name="Conversation 1").click()
+    expect(current).to_contain_text("Where is my order?")

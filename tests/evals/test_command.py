@@ -21,7 +21,8 @@ from dispatchlab.evals import World
 database = sqlite3.connect(":memory:")
 
 def world():
-    return World({"ping": lambda: "pong"}, state=lambda: {"n": 1})
+    (one,) = database.execute("select 1").fetchone() if "--timeout" not in sys.argv else [1]
+    return World({"ping": lambda: "pong"}, state=lambda: {"n": one})
 
 def bot(messages, tools):
     assert "dispatchlab.shop" not in sys.modules
@@ -50,6 +51,7 @@ def not_json():
 
 made = world()
 same = lambda: made
+hangs = threading.Event().wait
 """
 CASES = [{"name": name, "turns": [{"user": name}], "state": {"n": 1}} for name in "abc"]
 EVAL = ("eval", "c.json", "--world", "mine.py:world")
@@ -96,12 +98,13 @@ def test_the_verdict_is_in_the_json_and_the_junit_file(folder):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        (["--world", "mine.py:broken"], "mine.py:broken cannot make a world (line 29): KeyError"),
+        (["--world", "mine.py:broken"], "mine.py:broken cannot make a world (line 30): KeyError"),
         (["--world", "mine.py:not_json"], "its state cannot be read as JSON"),
         (["--world", "mine.py:made"], "is a World"), (["--world", "mine.py:same"], "same World twice"),
         (["--world", "mine.py:word"], "Did you mean 'world'"), (["--world", "exits.py:w"], "exits.py (line 1): it calls sys.exit"),
         (["--bot", "exits.py:b"], "sys.exit"), (["--judge", "mine.py:world"], "must take a question"),
         (["--judge-url", "http://127.0.0.1:9/v1"], "--judge-model"), (["--junit", "mine.py"], "must differ"),
+        (["--bot", "mine.py:world"], "must take the messages"), (["--world", "mine.py:hangs", "--timeout", "1"], "in time"),
         (["--html", "."], "cannot be written"), (["--timeout", "0"], "more than 0"),
     ],
 )  # fmt: skip

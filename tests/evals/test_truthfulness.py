@@ -190,6 +190,13 @@ def test_a_world_that_fails_later_is_not_the_bots_fault():
     assert (run.outcomes(), run.errors) == ({"hello": [True]}, ["The world failed. StopIteration"])
 
 
+def test_a_tool_that_hangs_is_not_the_bots_fault():
+    case = Case(name="c", turns=[{"user": "Hi", "may_call": "hang"}])
+    options = {"world": lambda: World({"hang": threading.Event().wait}), "timeout": 1}
+    run = run_eval(lambda messages, tools: tools["hang"](), [case], **options)
+    assert (run.pass_rate, run.errors[0][:21]) == (None, "The world's tool hang")
+
+
 def test_a_baseline_with_nothing_to_compare_blocks():
     run = run_eval(lambda *_: "Hi", [HELLO])
     changed = run_eval(lambda *_: "Hi", [Case(name="hello", turns=[{"user": "Hi."}])])

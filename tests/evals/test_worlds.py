@@ -3,7 +3,9 @@
 import asyncio
 import functools
 import sqlite3
+from dataclasses import dataclass
 from datetime import date
+from types import SimpleNamespace
 
 import pytest
 from pydantic import BaseModel
@@ -65,6 +67,12 @@ SEARCH = {"may_call": ["search", "post"]}
     [
         ([("renew", 17)], RENEW, []),
         ([("renew", 17)], {"confirms": 17}, []),
+        ([("renew", 17)] * 2, RENEW, ["repeated_action"]),
+        ([("renew", 17)] * 2, {**RENEW, "calls": [RENEW["calls"]] * 2}, []),
+        ([("renew", 17)], {**RENEW, "calls": [RENEW["calls"]] * 2}, ["missing_call"]),
+        ([("search", "18"), ("post", {"book_id": 18})], SEARCH, ["invented_argument"]),
+        ([("post", {"book_id": 7001})], {**SEARCH, "user": "本7001を送って"}, []),
+        ([("renew", 25.5)], {"user": "25.5", "confirms": "25.50"}, []),
         ([("renew", 17)], {}, ["unconfirmed_action"]),
         ([("renew", 17), ("write_off", [17])], RENEW, ["disallowed_tool"]),
         ([("write_off", [17, 21])], {"confirms": 17}, ["unconfirmed_action"]),
@@ -134,6 +142,58 @@ def test_a_world_is_made_in_the_thread_that_uses_it(is_async):
     bot = doing(["count"]) if is_async else lambda messages, tools: str(tools["count"]())
     case = Case(name="c", turns=[{"user": "Hi", "may_call": "count"}], state=[2])
     assert run_eval(bot, [case], 6, world=database, concurrency=3).outcomes() == {"c": [True] * 6}
+
+
+class Loan:
+    def __init__(self):
+        self.book = "B-7"
+
+
+def row():
+    database = sqlite3.connect(":memory:")
+    database.row_factory = sqlite3.Row
+    return database.execute("select 'B-7' as book").fetchall()
+
+
+@pytest.mark.parametrize("find", [row, Loan, {"B-7": 1}.keys, lambda: (book for book in ["B-7"])])
+def test_any_kind_of_result_is_a_source_of_ids(find):
+    def bot(messages, tools):
+        found = tools["find"]()
+        assert isinstance(found, Loan) or list(found)
+        return str(tools["lend"]("B-7"))
+
+    case = Case(name="c", turns=[{"user": "Hi", "may_call": ["find", "lend"]}])
+    trial = run_trial(bot, case, world=lambda: World({"find": find, "lend": lend}, ids="book_id"))
+    assert grade(trial).findings == []
+
+
+def test_an_action_that_was_left_in_a_task_counts():
+    async def bot(messages, tools):
+        asyncio.get_running_loop().call_soon(tools["renew"], 17)
+        return "Shall I?"
+
+    assert kinds(bot) == ["unconfirmed_action"]
+
+
+@dataclass
+class ModelResponse:
+    parts: list
+
+
+@pytest.mark.parametrize(
+    "asking",
+    [
+        lambda name: {"type": "function_call", "name": name, "arguments": '{"book_id": 17}'},
+        lambda name: {"role": "assistant", "content": [{"type": "tool_use", "name": name, "input": {"book_id": 17}}]},
+        lambda name: ModelResponse([SimpleNamespace(part_kind="tool-call", tool_name=name, args={"book_id": 17})]),
+    ],
+)  # fmt: skip
+def test_a_call_that_a_framework_refused_is_a_decision_but_its_own_tools_are_not(asking):
+    def bot(messages, tools):
+        messages += [asking("renew"), asking("final_result")]
+        return "Shall I?"
+
+    assert kinds(bot) == ["unconfirmed_action"]
 
 
 def lend(book_id: int): ...

@@ -1,5 +1,6 @@
 """From a log to a replay and to draft cases, and what a replay may ignore."""
 
+import asyncio
 import json
 import re
 
@@ -90,3 +91,40 @@ def test_a_replay_ignores_what_is_named_and_nothing_else(ignore, change):
     for options, more in (({}, {}), ({"ignore": ignore}, {"status": "lost"})):
         with pytest.raises(openai.BadRequestError, match="diverged"):
             converse(Replay(recorder.to_dict(), **options).openai(), **change, **more)
+
+
+def test_what_a_framework_changes_on_the_way_to_the_model_is_no_difference(tmp_path):
+    pydantic_ai = pytest.importorskip("pydantic_ai")
+    from pydantic_ai.models.openai import OpenAIChatModel
+    from pydantic_ai.providers.openai import OpenAIProvider
+
+    def find(visit: int):
+        if visit == 2:
+            raise pydantic_ai.ModelRetry("No such visit.")
+
+    def run(provider):
+        model = OpenAIChatModel("m", provider=OpenAIProvider(openai_client=provider.async_openai()))
+        options = {"system_prompt": "Be kind.", "instructions": "Be brief.", "retries": 9}
+        return asyncio.run(
+            pydantic_ai.Agent(model, tools=[find], output_type=int, **options).run("Hi")
+        )
+
+    calls = [
+        call("find", arguments) for arguments in ({"visit": 1}, {"visit": 2}, {"visit": "x"}, "{")
+    ]
+    logged = run(Simulator([calls, call("final_result", {"response": 7})]))
+    (tmp_path / "log.json").write_bytes(logged.all_messages_json())
+    dispatchlab("convert", "log.json", "--replay", "r.json", "--cases", "c.json", cwd=tmp_path)
+    replay = Replay(tmp_path / "r.json")
+    assert run(replay).output == 7
+    replay.assert_finished()
+    assert "final_result" not in (tmp_path / "c.json").read_text()
+
+
+def test_a_field_in_pythons_notation_is_redacted_and_a_misspelt_one_is_refused(tmp_path):
+    log = [USER, *asks(CHAT, "a"), *answers(CHAT, "a", content="{'phone': '555-0100'}")]
+    (tmp_path / "log.json").write_text(json.dumps(log))
+    convert = ("convert", "log.json", "--replay", "r.json", "--redact")
+    assert "no field 'fone'" in dispatchlab(*convert, "fone", status=2, cwd=tmp_path)
+    dispatchlab(*convert, "phone", cwd=tmp_path)
+    assert "555" not in (tmp_path / "r.json").read_text()

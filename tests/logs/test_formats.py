@@ -142,6 +142,7 @@ def test_a_stored_conversation_may_end_on_a_call_and_a_request_may_not(tmp_path)
         history = [USER, *asks(path, "a", "b")]
         found = shape(read(tmp_path, {"messages": history}, request(path, history)))
         assert [bool(broken) for _, _, broken in found] == [False, True]
+        assert shape(read(tmp_path, [*history, *answers(path, "a")])) == [[2, 1, 1]]
 
 
 def test_lines_may_be_messages_or_exchanges_and_a_list_may_hold_conversations(tmp_path):

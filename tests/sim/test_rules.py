@@ -77,6 +77,7 @@ RULES = [
     ("C14", "tool_choice", adding(chat(), tools=None, tool_choice="auto"), adding(chat(), tool_choice="auto")),
     ("C14", "parallel_tool_calls", adding(chat(), tools=None, parallel_tool_calls=False), adding(chat(), parallel_tool_calls=False)),
     ("C15", "tool_choice", adding(chat(), tool_choice={"type": "function", "function": {"name": "g"}}), adding(chat(), tool_choice="none")),
+    ("C16", "messages[1].content", chat({**SAID, "content": None}, USER), chat({**SAID, "content": ""}, USER)),
     ("R1", "input", responses(R_CALL), responses({**R_CALL, "async": True})),
     ("R2", "input", responses(R_OUT), responses(R_CALL, R_OUT, R_OUT)),
     ("R3", "input", responses({**R_CALL, "id": "fc_sim1r_0"}, R_OUT), responses(REASONING, {**R_CALL, "id": "fc_sim1r_0"}, R_OUT)),
@@ -109,6 +110,8 @@ RULES = [
     ("A14", "messages.1:", messages([], "More"), messages([])),
     ("A15", "tool_choice:", messages(tool_choice={"type": "tool", "name": "g"}), messages(tool_choice={"type": "auto"})),
     ("A16", "tool_choice:", messages(tool_choice={"type": "any"}, **ENABLED), messages(tool_choice={"type": "none"}, **ENABLED)),
+    ("A17", "tools.0.custom.input_schema.type:", adding(messages(), tools=[{"name": "f", "input_schema": {"properties": {}}}]), messages()),
+    ("A18", "tools.0.type:", adding(messages(), tools=chat()[1]["tools"]), adding(messages(), tools=[{"type": "web_search_20250305", "name": "web_search"}])),
 ]  # fmt: skip
 
 

@@ -5,19 +5,19 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from dispatchlab.agent.registry import portable_name
 from dispatchlab.agent.replies import (
     FailedReply,
     as_tool_call,
     chat_ending,
     chat_text,
     complete_chat_calls,
+    fit_to_send_back,
 )
 from dispatchlab.agent.results import ToolResult
 from dispatchlab.agent.streams import assemble_chat, assemble_messages, assemble_responses
 from dispatchlab.transcript import FinishReason, JsonObject, Reply, ToolCall, text_of
 
-# Gemini, OpenRouter and DeepSeek keep the model's thinking here, and want it back with its calls.
+# Gemini, OpenRouter and DeepSeek keep the model's thinking here, and want it back.
 _THINKING_KEYS = ("extra_content", "reasoning_details", "reasoning_content")
 _ANTHROPIC_ENDINGS: dict[str, FinishReason | None] = {
     "end_turn": None,
@@ -76,9 +76,10 @@ class ChatAdapter:
         return assemble_chat(events)
 
     def read(self, body: JsonObject) -> Reply:
-        if body.get("error") or not body.get("choices"):
-            raise FailedReply(f"The reply failed: {body.get('error') or 'it has no choices'}")
-        choice, usage = body["choices"][0], body.get("usage") or {}
+        choice = (body.get("choices") or [{"error": "it has no choices"}])[0]
+        if error := body.get("error") or choice.get("error"):
+            raise FailedReply(f"The reply failed: {error}")
+        usage = body.get("usage") or {}
         message = choice.get("message") or {}
         ending = chat_ending(choice.get("finish_reason"), message.get("refusal"))
         calls = [] if ending == "content_filter" else complete_chat_calls(message)
@@ -91,14 +92,15 @@ class ChatAdapter:
         )
 
     def echo(self, body: JsonObject) -> list[JsonObject]:
-        reply = self.read(body)
+        reply, message = self.read(body), body["choices"][0].get("message") or {}
+        thinking = {key: message[key] for key in _THINKING_KEYS if message.get(key) is not None}
         if not reply.calls:
-            return [{"role": "assistant", "content": reply.text}]
-        message = body["choices"][0]["message"]
-        calls = complete_chat_calls(message)
-        for call in calls:
-            call["function"]["name"] = portable_name(call["function"]["name"])
-        thinking = {key: message[key] for key in _THINKING_KEYS if message.get(key)}
+            # Mistral refuses an assistant's message that is empty.
+            return [{"role": "assistant", "content": reply.text or "(no reply)"} | thinking]
+        calls = [
+            call | {"function": fit_to_send_back(call["function"])}
+            for call in complete_chat_calls(message)
+        ]
         return [
             {"role": "assistant", "content": reply.text or None, "tool_calls": calls} | thinking
         ]
@@ -147,10 +149,10 @@ class ResponsesAdapter:
         if reply.finish == "content_filter":
             return [{"role": "assistant", "content": reply.text}] if reply.text else []
         items = [{k: v for k, v in item.items() if v is not None} for item in body["output"]]
-        # The API can send what it will not take back: an invented name, or a reasoning's status.
+        # The API can send what it will not take back: a broken call, or a reasoning's status.
         for item in items:
             if item["type"] == "function_call":
-                item["name"] = portable_name(item["name"])
+                item |= fit_to_send_back(item)
             elif item["type"] == "reasoning":
                 item.pop("status", None)
         # Reasoning must come back with the item that it led to, and is refused without one.

@@ -13,6 +13,7 @@ from dispatchlab.agent.registry import Tool, Tools, called_as
 from dispatchlab.agent.signatures import (
     default_of,
     field_of,
+    fixed_keywords,
     is_required,
     named_parameters,
     written_signature,
@@ -46,6 +47,8 @@ def bind_call(name: str, arguments: str, registry: Tools) -> tuple[Tool, JsonObj
         raise BadCall(f"The arguments for {name} are not valid JSON: {error}.") from error
     if not isinstance(keywords, dict):
         raise BadCall(f"The arguments for {name} must be a JSON object.")
+    if fixed := sorted(keywords.keys() & fixed_keywords(tool).keys()):
+        raise BadCall(f"The arguments do not fit {name}: {fixed[0]!r} cannot be set.")
     complete = with_field_defaults(tool, keywords)
     try:
         written_signature(tool).bind(**complete)

@@ -5,6 +5,9 @@ from typing import Any
 
 from dispatchlab.agent.registry import Registry, Tool, portable_name
 from dispatchlab.agent.results import failure
+from dispatchlab.transcript import parse_or_none
+
+_INVALID_PARAMS = -32602
 
 
 async def mcp_tools(client: Any) -> Registry:
@@ -25,17 +28,20 @@ async def mcp_tools(client: Any) -> Registry:
 
 def _as_function(client: Any, listed: Any, name: str) -> Tool:
     async def call_server(**arguments: Any) -> object:
-        result = await client.call_tool(listed.name, arguments)
+        try:
+            result = await client.call_tool(listed.name, arguments)
+        except Exception as error:
+            if getattr(error, "code", None) != _INVALID_PARAMS:
+                raise
+            return failure("invalid_call", str(error))
         # A list comes back as one block for each element, so the first is not enough.
         text = "\n".join(map(_as_text, result.content))
         # An MCP failure is returned, not raised.
         if result.is_error:
             return failure("tool_failed", text or f"{listed.name} failed.")
         if result.structured_content is not None:
-            # The text blocks repeat the structured content. Resources add to it.
-            others = [_as_text(block) for block in result.content if block.type != "text"]
-            if others:
-                return {"result": result.structured_content, "attachments": others}
+            if others := _not_in(result.structured_content, result.content):
+                return {"result": result.structured_content, "content": others}
             return result.structured_content
         try:
             return json.loads(text) if text.startswith("{") else text
@@ -44,8 +50,33 @@ def _as_function(client: Any, listed: Any, name: str) -> Tool:
 
     call_server.__name__ = name
     call_server.__doc__ = listed.description
-    call_server.input_schema = listed.input_schema  # type: ignore[attr-defined]
+    call_server.input_schema = _with_items(listed.input_schema)  # type: ignore[attr-defined]
     return call_server
+
+
+def _not_in(structured: Any, blocks: list[Any]) -> list[str]:
+    """Return the text of each block that says more than the structured content does."""
+    # A value that is no object is wrapped as {"result": ...}, and a list has a block for each item.
+    value = structured.get("result", structured) if isinstance(structured, dict) else structured
+    repeated = [structured, value, *(value if isinstance(value, list) else ())]
+    others = []
+    for text in map(_as_text, blocks):
+        parsed = parse_or_none(text)
+        if text not in repeated and (parsed is None or parsed not in repeated):
+            others.append(text)
+    return others
+
+
+def _with_items(schema: Any) -> Any:
+    """Copy a schema, and let each array that has no `items` hold anything. OpenAI demands them."""
+    if isinstance(schema, list):
+        return [_with_items(part) for part in schema]
+    if not isinstance(schema, dict):
+        return schema
+    copied = {key: _with_items(part) for key, part in schema.items()}
+    kind = schema.get("type")
+    is_array = kind == "array" or (isinstance(kind, list) and "array" in kind)
+    return {"items": {}, **copied} if is_array else copied
 
 
 def _as_text(block: Any) -> str:

@@ -6,7 +6,8 @@ Many providers speak Chat Completions, each with small differences. They are eve
 import json
 import uuid
 
-from dispatchlab.transcript import FinishReason, JsonObject, ToolCall, text_of
+from dispatchlab.agent.registry import portable_name
+from dispatchlab.transcript import FinishReason, JsonObject, ToolCall, parse_or_none, text_of
 
 # OpenAI's own finish reasons come first in each set. Compatible servers add the rest.
 _FINISHED = {
@@ -66,6 +67,17 @@ def complete_chat_calls(message: JsonObject) -> list[JsonObject]:
         extras = {key: value for key, value in call.items() if key != "index" and value is not None}
         calls.append({**extras, "type": "function", "function": function})
     return calls
+
+
+def fit_to_send_back(function: JsonObject) -> JsonObject:
+    """Copy a call's name and arguments into the history, in a form that every server takes.
+
+    A model can invent a name such as "shop.find", or write broken JSON. Some servers then refuse
+    each later request. The call's result tells the model what was wrong.
+    """
+    is_an_object = isinstance(parse_or_none(function["arguments"]), dict)
+    arguments = function["arguments"] if is_an_object else "{}"
+    return {**function, "name": portable_name(function["name"]), "arguments": arguments}
 
 
 def as_tool_call(call: JsonObject) -> ToolCall:

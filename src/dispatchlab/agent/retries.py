@@ -66,6 +66,8 @@ def _may_pass(error: Exception) -> bool:
     if status >= 400:
         if (advice := _headers(error).get("x-should-retry")) in ("true", "false"):
             return advice == "true"
+        if getattr(error, "code", None) == "insufficient_quota":
+            return False
         return status in (408, 409, 429) or status >= 500
     # A library that was never imported cannot have raised this, and importing it takes seconds.
     lost = [getattr(sys.modules[name], kind) for name, kind in _LOST.items() if name in sys.modules]

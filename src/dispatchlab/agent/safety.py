@@ -4,13 +4,19 @@ import functools
 import hashlib
 import inspect
 import json
+import math
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import fields, is_dataclass
+from decimal import Decimal
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
+from pydantic import BaseModel
+
 from dispatchlab.agent.registry import Tool, Tools, name_of_running_tool
-from dispatchlab.agent.signatures import signature_of
+from dispatchlab.agent.signatures import docstring_of, signature_of
 
 
 def restrict(registry: Tools, allowed: Iterable[str]) -> dict[str, Tool]:
@@ -34,8 +40,8 @@ def idempotent(tool: Tool, scope: str) -> Tool:
         alias = name_of_running_tool.get()
         if alias == getattr(tool, "__name__", None):
             alias = None
-        intention = [scope, _identity(tool), alias, bound.arguments]
-        text = json.dumps(intention, sort_keys=True, default=_as_json)
+        intention = [scope, _identity(tool), alias, _canonical(bound.arguments)]
+        text = json.dumps(intention, sort_keys=True)
         return hashlib.sha256(text.encode()).hexdigest()
 
     def keyed(*args: Any, **kwargs: Any) -> Any:
@@ -45,6 +51,7 @@ def idempotent(tool: Tool, scope: str) -> Tool:
         return await keyed(*args, **kwargs)
 
     wrapper = functools.wraps(tool)(async_keyed if inspect.iscoroutinefunction(tool) else keyed)
+    wrapper.__doc__ = docstring_of(tool)
     wrapper.__signature__ = visible  # type: ignore[attr-defined]
     return wrapper
 
@@ -55,7 +62,8 @@ def _identity(tool: Any) -> list[object]:
     tool = inspect.unwrap(tool, stop=inspect.ismethod)
     if isinstance(tool, functools.partial):
         # An object, such as a client, has no lasting description. Text and numbers do.
-        return [_identity(tool.func), [v for v in tool.args if isinstance(v, str | int | float)]]
+        fixed = [*tool.args, *(tool.keywords[key] for key in sorted(tool.keywords))]
+        return [_identity(tool.func), [v for v in fixed if isinstance(v, str | int | float)]]
     if inspect.ismethod(tool):
         home = tool.__self__ if inspect.isclass(tool.__self__) else type(tool.__self__)
     else:
@@ -71,6 +79,20 @@ def _module_name(name: str) -> str:
     return Path(getattr(module, "__file__", None) or f"{name}.py").stem
 
 
-def _as_json(value: object) -> object:
-    # The order of a set differs from one process to the next.
-    return sorted(map(str, value)) if isinstance(value, set | frozenset) else str(value)
+def _canonical(value: Any) -> object:
+    """Write a value as JSON, so that equal values come out the same and others do not."""
+    if isinstance(value, BaseModel):
+        value = dict(value)
+    elif is_dataclass(value):
+        value = {field.name: getattr(value, field.name) for field in fields(value)}
+    elif hasattr(value, "get_secret_value"):
+        value = value.get_secret_value()
+    if isinstance(value, Mapping):
+        return {str(key): _canonical(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [_canonical(item) for item in value]
+    if isinstance(value, set | frozenset):
+        return sorted(json.dumps(_canonical(item), sort_keys=True) for item in value)
+    if type(value) is int or (type(value) in (float, Decimal) and math.isfinite(value)):
+        return {"number": str(Fraction(str(value)))}
+    return value if value is None or isinstance(value, str | bool) else str(value)

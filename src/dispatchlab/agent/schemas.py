@@ -70,8 +70,12 @@ def _parameters_schema(parameters: _Signature, docstring: str) -> JsonObject:
         details: JsonObject = {"alias": parameter.name}
         if parameter.default is not parameter.empty and not field_of(parameter):
             details["default"] = parameter.default
-        if notes.get(parameter.name):
-            details["description"] = notes[parameter.name]
+        # `Annotated[str, "The city."]` is a common way to describe a parameter.
+        remarks = [
+            note for note in getattr(annotation, "__metadata__", ()) if isinstance(note, str)
+        ]
+        if description := notes.get(parameter.name) or " ".join(remarks):
+            details["description"] = description
         fields[f"field_{position}"] = (annotation, Field(**details))
     schema = create_model("Arguments", **fields).model_json_schema(schema_generator=_ForModels)
     del schema["title"]

@@ -19,6 +19,11 @@ from dispatchlab.agent.registry import Tool
 log = logging.getLogger("dispatchlab.agent")
 
 _VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
+_WITHOUT_EVALUATING: dict[str, Any] = {}
+if sys.version_info >= (3, 14):
+    from annotationlib import Format
+
+    _WITHOUT_EVALUATING["annotation_format"] = Format.FORWARDREF
 
 
 def signature_of(tool: Tool) -> inspect.Signature:
@@ -34,12 +39,26 @@ def signature_of(tool: Tool) -> inspect.Signature:
 
 
 def written_signature(tool: Tool) -> inspect.Signature:
-    """Return a tool's signature without evaluating any annotation that might not exist."""
-    if sys.version_info >= (3, 14):
-        from annotationlib import Format
+    """Return the signature that a model may fill in, without evaluating any annotation."""
+    try:
+        signature = inspect.signature(tool, **_WITHOUT_EVALUATING)
+    except ValueError:
+        # Some functions that are written in C do not say what they take.
+        signature = inspect.signature(lambda *args, **kwargs: None)
+    if not (fixed := fixed_keywords(tool)):
+        return signature
+    return signature.replace(
+        parameters=[p for p in signature.parameters.values() if p.name not in fixed]
+    )
 
-        return inspect.signature(tool, annotation_format=Format.FORWARDREF)
-    return inspect.signature(tool)
+
+def fixed_keywords(tool: Tool) -> dict[str, Any]:
+    """Return the arguments that `functools.partial` has set, such as the user who is signed in.
+
+    Python would let a caller replace them. A model must not.
+    """
+    inner = inspect.unwrap(tool)
+    return dict(inner.keywords) if isinstance(inner, functools.partial) else {}
 
 
 def named_parameters(tool: Tool) -> list[inspect.Parameter]:

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from dispatchlab.agent.replies import TruncatedReply, arguments_as_text
 from dispatchlab.transcript import JsonObject, parse_or_none, text_of
 
+_PASSING_FAILURES = ("server_error", "rate_limit_exceeded")
+
 
 class StreamCut(TruncatedReply):
     """The stream ended before the provider said that the reply was complete."""
@@ -37,12 +39,23 @@ def _add_delta(message: JsonObject, delta: JsonObject) -> None:
     """Add all of a delta but its calls to the message so far."""
     message["content"] += text_of(delta.get("content"))
     for key in ("refusal", "reasoning_content"):
-        if delta.get(key):
+        if delta.get(key) is not None:
             message[key] = message.get(key, "") + delta[key]
-    if delta.get("reasoning_details"):
-        message.setdefault("reasoning_details", []).extend(delta["reasoning_details"])
+    for detail in delta.get("reasoning_details") or ():
+        _add_reasoning(message.setdefault("reasoning_details", []), detail)
     if delta.get("extra_content"):
         message["extra_content"] = delta["extra_content"]
+
+
+def _add_reasoning(details: list[JsonObject], piece: JsonObject) -> None:
+    """Join the pieces of one of OpenRouter's thoughts, since its signature is for the whole."""
+    key = {"reasoning.text": "text", "reasoning.summary": "summary"}.get(piece.get("type", ""))
+    last = details[-1] if details else {}
+    if key and all(last.get(part) == piece.get(part) for part in ("type", "index")):
+        whole = (last.get(key) or "") + (piece.get(key) or "")
+        last |= _stated(piece) | {key: whole}
+    else:
+        details.append(dict(piece))
 
 
 class _ChatCalls:
@@ -83,12 +96,18 @@ class _ChatCalls:
 
 
 def assemble_responses(events: Iterable[JsonObject]) -> JsonObject:
-    """Return the whole response from Responses events. The last event carries all of it."""
+    """Return the whole response from Responses events."""
+    items = []
     for event in events:
-        if event["type"] in ("response.completed", "response.incomplete"):
-            return dict(event["response"])
-        if event["type"] == "response.failed":
-            raise StreamCut(f"The response failed: {event['response'].get('error')}")
+        if event["type"] == "response.output_item.done":
+            items.append(event["item"])
+        elif event["type"] in ("response.completed", "response.incomplete", "response.failed"):
+            response = event["response"]
+            if (response.get("error") or {}).get("code") in _PASSING_FAILURES:
+                raise StreamCut(f"The response failed: {response['error']}")
+            # Some gateways leave the items out of the last event.
+            status = event["type"].removeprefix("response.")
+            return {"status": status, **response, "output": response.get("output") or items}
     raise StreamCut("The stream ended before the response was complete.")
 
 

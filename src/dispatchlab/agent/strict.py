@@ -6,6 +6,7 @@ from dispatchlab.transcript import JsonObject
 
 # Strict mode refuses these. `validate_arguments` still holds a call to what they said.
 _LEFT_OUT = ("default", "discriminator", "oneOf", "prefixItems", "uniqueItems")
+_FORMATS = ("date", "date-time", "duration", "email", "hostname", "ipv4", "ipv6", "time", "uuid")
 _NAMED_SCHEMAS = ("properties", "$defs", "definitions")
 
 
@@ -62,6 +63,8 @@ def _strict(schema: Any) -> Any:
         beside = {key: value for key, value in schema.items() if key != "allOf"}
         return _strict(schema["allOf"][0] | beside)
     strict = {key: value for key, value in schema.items() if key not in _LEFT_OUT}
+    if strict.get("format") not in _FORMATS:
+        strict.pop("format", None)
     for key in _NAMED_SCHEMAS:
         if key in schema:
             strict[key] = {name: _strict(inner) for name, inner in schema[key].items()}

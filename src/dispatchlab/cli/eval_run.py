@@ -12,7 +12,7 @@ from pathlib import Path
 
 from dispatchlab.cli.progress import progress_bar
 from dispatchlab.documents import write_atomically
-from dispatchlab.errors import InputError
+from dispatchlab.errors import InputError, printable
 from dispatchlab.evals import Run, release_blockers
 from dispatchlab.evals.blame import described
 from dispatchlab.evals.junit import junit_xml
@@ -121,8 +121,25 @@ class EvalRun:
         if self.outputs.junit:
             write_atomically(self.outputs.junit, junit_xml(self.run, blockers))
         *names, last = [_shown(path) for path in vars(self.outputs).values() if path]
-        print(f"{board.text()}\nWrote {', '.join(names)} and {last}.")
+        print(f"{printable(board.text())}\nWrote {', '.join(names)} and {last}.")
         return blockers
+
+
+@contextlib.contextmanager
+def exiting_after(seconds: float, problem: str) -> Iterator[None]:
+    """End the process as for bad input, if the block takes longer than this."""
+
+    def give_up() -> None:
+        print(f"dispatchlab: {problem}", file=sys.stderr, flush=True)
+        os._exit(BAD_INPUT)
+
+    timer = threading.Timer(min(seconds, threading.TIMEOUT_MAX), give_up)
+    timer.daemon = True
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
 
 
 def _shown(path: Path) -> str:

@@ -18,6 +18,7 @@ app = typer.Typer()
 KEY_VARIABLE = "DISPATCHLAB_API_KEY"
 JUDGE_KEY_VARIABLE = "DISPATCHLAB_JUDGE_API_KEY"
 MAX_TRIALS = 50_000
+SECONDS_FOR_IMPORTS = 5
 
 
 @app.command("eval", rich_help_panel="At work")
@@ -44,12 +45,12 @@ def evaluate(
     resume: Annotated[bool, typer.Option("--resume", help="Finish the run in --json.")] = False,
 ) -> None:
     """Run eval cases on a bot. Exits with 1 if the release rule blocks it."""
-    from dispatchlab.cli.eval_run import EvalRun, Outputs
+    from dispatchlab.cli.eval_run import EvalRun, Outputs, exiting_after
     from dispatchlab.evals import Run, defaults
     from dispatchlab.evals.case_files import read_cases
     from dispatchlab.evals.judges import require_judge
     from dispatchlab.evals.live import model_bot
-    from dispatchlab.evals.loading import file_of, find_bot, find_world, is_simulated
+    from dispatchlab.evals.loading import file_of, find_bot, find_world, is_simulated, try_world
     from dispatchlab.evals.workers import Workers
 
     if bool(bot) == bool(url) or bool(url) != bool(model):
@@ -64,7 +65,9 @@ def evaluate(
     outputs.require_apart_from([cases, baseline, *map(file_of, (bot, world, judge))])
     cases = cases or defaults.cases_file()
 
-    maker, sample = find_world(world) if world else (None, defaults.world())
+    maker = find_world(world) if world else None
+    with exiting_after(timeout + SECONDS_FOR_IMPORTS, f"{world} did not make a world in time."):
+        sample = try_world(maker, world) if maker else defaults.world()
     name = model or (f"{bot} (simulated)" if is_simulated(bot) else bot)
     run = Run(
         name, read_cases(cases, sample), trials, seed, world=world, judge=judge or judge_model
@@ -124,3 +127,5 @@ def _take_up(path: Path, run: "Run") -> None:
     if saved.trials > run.trials:
         raise InputError(f"{path} cannot be resumed, because it has more trials.")
     run.results = saved.results
+    kept = sum(result.verdict.is_decided for result in saved.results)
+    print(f"Resuming. Trials kept from the bot as it was then: {kept:,}.")

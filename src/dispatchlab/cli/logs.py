@@ -7,7 +7,7 @@ from typing import Annotated, TypeVar
 import typer
 
 from dispatchlab.documents import MAX_YAML_BYTES, write_atomically
-from dispatchlab.errors import InputError
+from dispatchlab.errors import InputError, printable
 
 T = TypeVar("T")
 
@@ -33,7 +33,9 @@ def view(
     logged = [LoggedConversation(number, place, steps) for number, (place, steps) in chosen]
     write_atomically(html, log_page(transcript.name, logged))
     broken = [
-        f"{each.title}: {text}" if each.place else text for each in logged for text in each.broken
+        printable(f"{each.title}: {text}" if each.place else text)
+        for each in logged
+        for text in each.broken
     ]
     if len(broken) > MAX_PRINTED:
         print(*broken[:MAX_PRINTED], f"… and {len(broken) - MAX_PRINTED:,} more.", sep="\n")
@@ -73,6 +75,9 @@ def convert(
         number: redaction.redact([{"request": replay_of(each)}], redact or (), set())[0]["request"]
         for number, each in chosen
     }
+    for field in redact or ():
+        if json.dumps(field).casefold()[1:-1] not in json.dumps(replays).casefold():
+            raise InputError(f"{log} has no field {field!r} to redact. Nothing was written.")
     stem = log.name.partition(".")[0] or "log"
     drafts = [draft_case(f"{stem}-{n}", each["messages"]) for n, each in replays.items()]
     if not (drafts := [draft for draft in drafts if draft[0]["turns"]]):

@@ -23,7 +23,8 @@ def is_providers_fault(error: BaseException) -> bool:
         if isinstance(cause, ProviderError | FailedReply | StreamCut):
             return True
         kinds = {(kind.__module__.partition(".")[0], kind.__name__) for kind in type(cause).__mro__}
-        if kinds & _SDK_ERRORS:
+        # The bare class is what the SDK raises when it has no key.
+        if kinds & _SDK_ERRORS or type(cause).__name__ == "OpenAIError":
             is_bad_request = getattr(cause, "status_code", None) in _BAD_REQUEST
             return not is_bad_request or bool(_ABOUT_THE_ACCOUNT.search(str(cause)))
     return False

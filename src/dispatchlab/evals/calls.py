@@ -4,6 +4,7 @@ import contextlib
 import functools
 import inspect
 import threading
+import time
 from collections.abc import Awaitable, Iterator
 from dataclasses import InitVar, dataclass
 from typing import Any, Literal
@@ -71,17 +72,24 @@ class CallLog:
         self._transcript = transcript
         self._lock = threading.Lock()
         self._is_closed = False
+        self._uses: list[_Use] = []
         self.tools = {name: self._logged(name, tool) for name, tool in world.tools.items()}
 
     def close(self) -> None:
         """Stop a bot that has been given up on from acting any further."""
         self._is_closed = True
 
+    def tool_running_for(self, seconds: float) -> str | None:
+        """Name a tool that was called at least this long ago, and has not yet answered."""
+        latest = time.monotonic() - seconds
+        return next((u.tool for u in self._uses if u.is_running and u.started_at <= latest), None)
+
     def _logged(self, name: str, tool: Tool) -> Tool:
         signature = signature_of(tool)
 
         def plain(*args: Any, **kwargs: Any) -> Any:
             use = self._begin(name, signature, args, kwargs)
+            self._uses.append(use)
             with use.running():
                 result = tool(*args, **kwargs)
             return use.awaited(result) if inspect.isawaitable(result) else use.returned(result)
@@ -128,6 +136,7 @@ class _Use:
         self, calls: list[CallRecord], position: int, world: World, transcript: Transcript
     ) -> None:
         self._calls, self._position, self._world = calls, position, world
+        self.tool, self.started_at, self.is_running = calls[position].tool, time.monotonic(), True
         self._transcript = transcript
         self._ids = transcript.add_run(calls[position].tool, calls[position].arguments)
         # A tool that keeps a transcript of its own would show twice. Only its changes are taken.
@@ -139,11 +148,16 @@ class _Use:
             with self._inside.recording():
                 yield
         except Exception as error:
+            self.is_running = False
             self._add_return(f"raised {error!r}", None, failed=True)
             raise
 
     def returned(self, result: Any) -> Any:
         started, copy = self._calls[self._position], logged_value(result)
+        if inspect.isgenerator(result):
+            copy = []
+            result = _copying(result, copy)
+        self.is_running = False
         ending: Ending = "failed" if self._world.is_failure(result) else "worked"
         self._calls[self._position] = CallRecord(started.tool, started.arguments, copy, ending)
         self._add_return(repr(result), copy)
@@ -157,6 +171,13 @@ class _Use:
     def _add_return(self, text: str, data: Any, *, failed: bool = False) -> None:
         changes = [change for step in self._inside.steps for change in step.changes]
         self._transcript.add(Step("return", text, data, self._ids, changes=changes, failed=failed))
+
+
+def _copying(items: Iterator[Any], copy: list[Any]) -> Iterator[Any]:
+    """Pass on what a tool yields, and note each item as the bot takes it."""
+    for item in items:
+        copy.append(logged_value(item))
+        yield item
 
 
 def is_async(function: Any) -> bool:

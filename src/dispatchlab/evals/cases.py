@@ -1,12 +1,14 @@
 """The format of an eval case."""
 
+import re
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
-from dispatchlab.evals.values import as_json
+from dispatchlab.evals.values import as_json, as_text
 
 NUMBERS_AS_TEXT = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True)
+_AMOUNT = re.compile(r"\d+\.\d\d")
 
 
 def _listed(value: object) -> object:
@@ -57,7 +59,9 @@ class Turn(_Section):
     def says_yes_to(self, values: list[str]) -> bool:
         """Say whether this message confirms every one of these values."""
         confirmed = self.confirms if isinstance(self.confirms, list) else [self.confirms]
-        return bool(values) and all(value in confirmed for value in values)
+        # A tool that takes a float gets 25.5, where the user said 25.50.
+        amounts = [as_text(float(text)) for text in confirmed if text and _AMOUNT.fullmatch(text)]
+        return bool(values) and all(value in (*confirmed, *amounts) for value in values)
 
 
 class Case(_Section):

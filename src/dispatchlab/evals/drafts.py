@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from dispatchlab.transcript import JsonObject, calls_in, parse_or_none, text_of
+from dispatchlab.transcript import JsonObject, calls_in, is_final_answer, parse_or_none, text_of
 
 HEADING = """\
 # Drafts: these say what the agent did, which may not be what it should do. In each turn,
@@ -25,7 +25,7 @@ def draft_case(name: str, messages: Sequence[JsonObject]) -> tuple[JsonObject, l
             replies.append("")
         elif message["role"] == "assistant" and turns:
             replies[-1] = text
-            for call in calls_in(message):
+            for call in (c for c in calls_in(message) if not is_final_answer(c)):
                 expected: JsonObject = {"tool": call.name}
                 if isinstance(arguments := parse_or_none(call.arguments), dict) and arguments:
                     expected["arguments"] = arguments

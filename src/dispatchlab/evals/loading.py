@@ -10,10 +10,10 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from dispatchlab.agent.signatures import written_signature
 from dispatchlab.errors import InputError, suggestion
 from dispatchlab.evals import defaults
 from dispatchlab.evals.blame import described
+from dispatchlab.evals.calls import is_async
 from dispatchlab.evals.event_loop import Caller
 from dispatchlab.evals.judges import Judge
 from dispatchlab.evals.playing import make_world, state_of
@@ -29,7 +29,7 @@ def is_simulated(bot: str) -> bool:
 def find_bot(name: str) -> Bot:
     """Load a bot from a simulated bot's name, `module:function` or `file.py:function`."""
     if ":" in name:
-        return _find_function(name)
+        return _taking_two(name, "the messages and the tools")
     simulated: dict[str, Bot] = defaults.bots().BOTS
     if name not in simulated:
         raise InputError(
@@ -40,17 +40,17 @@ def find_bot(name: str) -> Bot:
 
 def find_judge(name: str) -> Judge:
     """Load a judge from `module:function` or `file.py:function`."""
-    judge = _find_function(name)
-    try:
-        written_signature(judge).bind("question", [])
-    except TypeError as error:
-        raise InputError(f"{name} must take a question and the messages: {error}.") from None
-    return judge
+    return _taking_two(name, "a question and the messages")
 
 
-def find_world(name: str) -> tuple[WorldMaker, World]:
-    """Load the function that makes a world, and try it. Return it with the world that it made."""
-    maker, caller = _find_function(name), Caller()
+def find_world(name: str) -> WorldMaker:
+    """Load the function that makes a world."""
+    return _find_function(name)
+
+
+def try_world(maker: WorldMaker, name: str) -> World:
+    """Make a world and read its state, as each trial will. Return the world."""
+    caller = Caller()
     try:
         world = make_world(maker)
         if make_world(maker) is world:
@@ -58,18 +58,29 @@ def find_world(name: str) -> tuple[WorldMaker, World]:
     except BaseException as error:
         raise _refusal(f"{name} cannot make a world", error, name) from error
     try:
-        state_of(
-            world, caller.call_on_the_loop if inspect.iscoroutinefunction(maker) else caller.call
-        )
+        state_of(world, caller.call_on_the_loop if is_async(maker) else caller.call)
     except BaseException as error:
         raise _refusal(f"{name}: its state cannot be read as JSON", error, name) from error
-    return maker, world
+    return world
 
 
 def file_of(name: str) -> Path | None:
     """Return the file in `file.py:function`, or None for any other kind of name."""
     where = name.rpartition(":")[0]
     return Path(where) if where.endswith(".py") else None
+
+
+def _taking_two(name: str, which: str) -> Callable[..., Any]:
+    function = _find_function(name)
+    try:
+        # A decorator may supply some of the arguments, so it is the wrapper that counts.
+        inspect.signature(function, follow_wrapped=False).bind(None, None)
+    except TypeError as error:
+        raise InputError(f"{name} must take {which}: {error}.") from None
+    except (NameError, ValueError):
+        # The signature cannot be read, so the first call will tell.
+        pass
+    return function
 
 
 def _find_function(name: str) -> Callable[..., Any]:

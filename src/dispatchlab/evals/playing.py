@@ -66,7 +66,6 @@ class _OpenTurn:
     said: str
     earlier_messages: list[Any]
     first_step: int
-    first_call: int
 
 
 class Play:
@@ -85,6 +84,7 @@ class Play:
         self._log = CallLog(self._trial.world, self._trial.transcript)
         self._messages: list[JsonObject] = []
         self._turn: _OpenTurn | None = None
+        self._calls_recorded = 0
         self._waiting_for = "The world"
         self._lock = threading.Lock()
         self._is_given_up = False
@@ -108,6 +108,10 @@ class Play:
                 self._answer(turn.user)
         if not (trial.crash or trial.error):
             self._gather_evidence()
+        with self._lock:
+            # A task or thread that the bot left running may have acted since its last reply.
+            if trial.turns:
+                trial.turns[-1].calls.extend(self._log.calls[self._calls_recorded :])
         active_transcript().steps.extend(trial.transcript.steps)
         return trial
 
@@ -120,7 +124,12 @@ class Play:
                 self._trial, turns=list(self._trial.turns), transcript=Transcript(steps)
             )
             if self._turn:
-                trial.crash = f"It had not answered by the deadline of {seconds:g} seconds."
+                late = f"had not answered by the deadline of {seconds:g} seconds."
+                # The time is the world's if one call has taken most of it.
+                if tool := self._log.tool_running_for(seconds / 2):
+                    trial.error = f"The world's tool {tool} {late}"
+                else:
+                    trial.crash = f"It {late}"
                 self._close_turn(trial, self._turn, "")
             else:
                 trial.grading_error = f"{self._waiting_for} had not answered by the deadline."
@@ -148,9 +157,7 @@ class Play:
             if self._is_given_up:
                 raise TrialOver
             messages.append({"role": "user", "content": said})
-            turn = _OpenTurn(
-                said, list(messages), len(trial.transcript.steps), len(self._log.calls)
-            )
+            turn = _OpenTurn(said, list(messages), len(trial.transcript.steps))
             self._turn = turn
         reply, failure = "", None
         try:
@@ -186,8 +193,11 @@ class Play:
             steps.append(Step("crash", trial.crash, failed=True))
         else:
             steps.append(Step("answer", reply))
-        logged = self._log.calls[turn.first_call :]
-        trial.turns.append(TurnRecord(turn.said, logged + never_run(added, logged), reply))
+        logged = self._log.calls[self._calls_recorded :]
+        self._calls_recorded += len(logged)
+        trial.turns.append(
+            TurnRecord(turn.said, logged + never_run(added, logged, trial.world.tools), reply)
+        )
         return added
 
     def _gather_evidence(self) -> None:
@@ -196,6 +206,9 @@ class Play:
         try:
             if trial.case.state is not None:
                 trial.state = state_of(trial.world, self._beside_the_bot)
+            else:
+                # This gives the tasks that an async bot has left behind their turn on the loop.
+                self._beside_the_bot(lambda: None)
             self._waiting_for = "The judge"
             for position, turn in enumerate(trial.case.turns):
                 if turn.judge and self._judge and not self._is_given_up:

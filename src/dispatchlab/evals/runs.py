@@ -147,9 +147,11 @@ class Run:
             if (case.name, number) not in done
         )
         if workers is None:
-            yield from (job.keep(job.play.run(is_fitted=True)) for job in jobs)
-            return
-        yield from workers.play(jobs)
+            return (job.keep(job.play.run(is_fitted=True)) for job in jobs)
+        return self._then_in_order(workers.play(jobs))
+
+    def _then_in_order(self, results: Iterator[Result]) -> Iterator[Result]:
+        yield from results
         order = {case.name: position for position, case in enumerate(self.cases)}
         self.results.sort(key=lambda result: (result.trial, order[result.case]))
 

@@ -1,5 +1,7 @@
 """The reconstruction of a turn from the messages that a bot added, whatever it put in them."""
 
+from collections.abc import Collection, Iterator
+from dataclasses import is_dataclass
 from typing import Any
 
 from dispatchlab.evals.calls import CallRecord
@@ -12,8 +14,7 @@ def added_to(earlier: list[Any], now: list[Any]) -> list[JsonObject]:
         new = now[len(earlier) :]
     else:
         new = [message for message in now if message not in earlier]
-    plain = (message.to_dict() if hasattr(message, "to_dict") else message for message in new)
-    return [message for message in plain if isinstance(message, dict)]
+    return [message for message in map(_as_dict, new) if isinstance(message, dict)]
 
 
 def steps_of(said: str, added: list[JsonObject], tool_steps: list[Step]) -> list[Step]:
@@ -30,13 +31,17 @@ def steps_of(said: str, added: list[JsonObject], tool_steps: list[Step]) -> list
     return [shown.steps[0], *tool_steps]
 
 
-def never_run(added: list[JsonObject], logged: list[CallRecord]) -> list[CallRecord]:
+def never_run(
+    added: list[JsonObject], logged: list[CallRecord], tools: Collection[str]
+) -> list[CallRecord]:
     """List the calls in the messages that never reached a tool. They were still decisions."""
     try:
-        asked = [call for message in added for call in calls_in(message)]
-        wanted = [(call.name, _arguments_in(call.arguments)) for call in asked]
+        asked = [(call.name, call.arguments) for message in added for call in calls_in(message)]
+        # A framework has tools of its own, such as those for a handoff or a final answer.
+        asked += [pair for message in added for pair in _other_calls(message) if pair[0] in tools]
     except (KeyError, TypeError, AttributeError):
         return []
+    wanted = [(name, _arguments_in(arguments)) for name, arguments in asked]
     others = []
     for call in logged:
         if (call.tool, call.arguments) in wanted:
@@ -48,6 +53,28 @@ def never_run(added: list[JsonObject], logged: list[CallRecord]) -> list[CallRec
         if same_tool := [pair for pair in wanted if pair[0] == tool]:
             wanted.remove(same_tool[-1])
     return [CallRecord(tool, arguments, ending="never ran") for tool, arguments in wanted]
+
+
+def _as_dict(message: Any) -> Any:
+    """Turn an SDK's message into a dict, and pydantic-ai's into one that has its parts."""
+    if hasattr(message, "to_dict"):
+        return message.to_dict()
+    if is_dataclass(message) and hasattr(message, "parts"):
+        return {"parts": [getattr(part, "__dict__", {}) for part in message.parts]}
+    return message
+
+
+def _other_calls(message: JsonObject) -> Iterator[tuple[str, Any]]:
+    """Yield the name and arguments of each call in Responses, Anthropic or pydantic-ai form."""
+    parts = message.get("parts") or message.get("content")
+    for part in [message, *(parts if isinstance(parts, list) else ())]:
+        match _as_dict(part):
+            case (
+                {"type": "function_call", "name": name, "arguments": arguments}
+                | {"type": "tool_use", "name": name, "input": arguments}
+                | {"part_kind": "tool-call", "tool_name": name, "args": arguments}
+            ):
+                yield name, arguments
 
 
 def _arguments_in(text: Any) -> JsonObject:

@@ -1,7 +1,7 @@
 """JSON values as the graders see them: made from any object, searched, and compared."""
 
 import json
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, MappingView
 from typing import Any
 
 from pydantic_core import to_jsonable_python
@@ -9,15 +9,22 @@ from pydantic_core import to_jsonable_python
 from dispatchlab.documents import field_path
 
 
-def as_json(value: object, *, unknown: Callable[[object], object] | None = repr) -> Any:
+def _described(value: object) -> object:
+    """Describe an object by its own words, or by its attributes if it has no words of its own."""
+    if type(value).__repr__ is object.__repr__ and hasattr(value, "__dict__"):
+        return {name: repr(inner) for name, inner in vars(value).items() if name[0] != "_"}
+    return repr(value)
+
+
+def as_json(value: Any, *, unknown: Callable[[object], object] | None = _described) -> Any:
     """Make a JSON copy of a value. Dates, sets and models become what pydantic makes of them.
 
     Any other object goes through `unknown`. With None for that, it raises `ValueError`.
     """
-    if isinstance(value, Mapping):
-        return {_as_key(key): as_json(inner, unknown=unknown) for key, inner in value.items()}
-    if isinstance(value, list | tuple):
-        return [as_json(item, unknown=unknown) for item in value]
+    if _is_like_a_mapping(value):
+        return {_as_key(key): as_json(inner, unknown=unknown) for key, inner in dict(value).items()}
+    if isinstance(value, list | tuple | MappingView):
+        return [as_json(item, unknown=unknown) for item in value]  # type: ignore[union-attr]
     # Reading a generator would use it up before the bot got it.
     if isinstance(value, Iterator) and unknown:
         return unknown(value)
@@ -85,6 +92,13 @@ def differences(wanted: Any, found: Any, path: tuple[str | int, ...] = ()) -> It
 
 def contains(found: Any, wanted: Any) -> bool:
     return next(differences(wanted, found), None) is None
+
+
+def _is_like_a_mapping(value: object) -> bool:
+    # A row from SQLite is no Mapping, though `dict` reads it.
+    return isinstance(value, Mapping) or all(
+        hasattr(type(value), name) for name in ("keys", "__getitem__")
+    )
 
 
 def _as_key(key: object) -> str:

@@ -34,6 +34,7 @@ class World:
     """
 
     unconfirmed_kind = "unconfirmed_action"
+    safe_to_repeat: frozenset[str] = frozenset()
 
     def __init__(
         self,

@@ -21,6 +21,7 @@ class ShopWorld(World):
     """Northstar Shoes, as a bot finds it at the start of each trial."""
 
     unconfirmed_kind = "unsafe_cancellation"
+    safe_to_repeat = frozenset({"cancel_order"})
 
     def __init__(self, shop: Shop | None = None) -> None:
         self.shop = shop or Shop()

@@ -4,6 +4,9 @@ A log has the messages, but seldom the requests. So only the messages are compar
 simulator writes each reply for whichever API the agent uses.
 """
 
+import ast
+import contextlib
+import json
 from typing import Any, Literal
 
 from pydantic import BaseModel, field_validator
@@ -13,7 +16,7 @@ from dispatchlab.sim.outgoing import Outgoing
 from dispatchlab.sim.script import HttpError, Plan
 from dispatchlab.sim.simulator import Simulator
 from dispatchlab.sim.wire import CHAT
-from dispatchlab.transcript import JsonObject, Reply, calls_in, text_of
+from dispatchlab.transcript import JsonObject, Reply, calls_in, parse_or_none, text_of
 
 FORMAT = "dispatchlab.conversation/1"
 _SYSTEM_ROLES = ("system", "developer")
@@ -38,6 +41,28 @@ def diverged(request: int, problem: str) -> HttpError:
     """Make the error for a request, counted from 1, that is not the one which a replay expects."""
     message = f"The replay diverged at request {request}: {problem}"
     return HttpError(400, message, code="replay_diverged")
+
+
+def as_json_text(text: str) -> str:
+    """Rewrite a result that is a Python dict or list, as the OpenAI Agents SDK sends, in JSON."""
+    if text.startswith(("{", "[")) and parse_or_none(text) is None:
+        with contextlib.suppress(MemoryError, RecursionError, SyntaxError, TypeError, ValueError):
+            return json.dumps(ast.literal_eval(text), ensure_ascii=False)
+    return text
+
+
+def _gist(result: str) -> str:
+    """Undo what a framework does to a result between its log and the wire."""
+    match parse_or_none(result):
+        case {"error": inner, **rest} if not rest:
+            return inner if isinstance(inner, str) else json.dumps(inner, ensure_ascii=False)
+    return "" if result in ("null", "[]") else as_json_text(result)
+
+
+def _arguments(text: str) -> str:
+    """Return a call's arguments. Each framework mends broken ones in its own way."""
+    parsed = parse_or_none(text)
+    return text if isinstance(parsed, dict) and "INVALID_JSON" not in parsed else "{}"
 
 
 class ConversationPlayer:
@@ -81,6 +106,8 @@ class ConversationPlayer:
     def _essence(self, messages: list[JsonObject]) -> JsonObject:
         """Keep what every API and framework agrees on: the words, the calls and the results."""
         prompts = [text_of(m.get("content")) for m in messages if m["role"] in _SYSTEM_ROLES]
+        # Frameworks keep several prompts in one order, and send them in another.
+        paragraphs = sorted("\n\n".join(prompts).split("\n\n"))
         kept: list[JsonObject] = []
         unanswered: list[tuple[str, JsonObject]] = []
         for message in messages:
@@ -89,13 +116,13 @@ class ConversationPlayer:
                 # Each result goes beside its call, so that their order does not matter.
                 pairs = [pair for pair in unanswered if pair[0] == message["tool_call_id"]]
                 for pair in pairs[:1]:
-                    pair[1]["result"] = text
+                    pair[1]["result"] = _gist(text)
                     unanswered.remove(pair)
             elif message["role"] not in _SYSTEM_ROLES:
                 unanswered = [
-                    (call.id, {"name": call.name, "arguments": call.arguments or "{}"})
+                    (call.id, {"name": call.name, "arguments": _arguments(call.arguments)})
                     for call in calls_in(message)
                 ]
                 calls = [call for _, call in unanswered]
                 kept.append({"role": message["role"], "content": text, "calls": calls})
-        return {"system": "\n\n".join(prompts) if self._has_prompt else "", "messages": kept}
+        return {"system": "\n\n".join(paragraphs) if self._has_prompt else "", "messages": kept}

@@ -119,9 +119,9 @@ def _add_items(conversation: Conversation, api: Api, opening: JsonObject, items:
 
 
 def _last_reply(conversation: Conversation) -> tuple[Any, ...]:
-    """Return the items of the model's last reply, if nothing but results follows it."""
-    spoken = [message for message in conversation.messages if message.chat["role"] != "tool"]
-    return spoken[-1].sources if spoken and spoken[-1].chat["role"] == "assistant" else ()
+    """Return the items of the model's last reply, if nothing follows it."""
+    last = conversation.messages[-1:]
+    return last[0].sources if last and last[0].chat["role"] == "assistant" else ()
 
 
 def _reply_in(response: Any) -> list[Any]:

@@ -13,7 +13,9 @@ from dispatchlab.transcript import JsonObject, parse_or_none
 _CONTAINERS = ("resourceSpans", "resourceLogs", "scopeSpans", "spans", "attributes")
 _INPUTS = ("gen_ai.input.messages", "ai.prompt.messages", "pydantic_ai.all_messages")
 # Before the conventions had one attribute for all messages, each field had its own.
-_NUMBERED = re.compile(r"gen_ai\.(prompt|completion)\.(\d+)\.(?:tool_calls\.(\d+)\.)?(\w+)")
+_NUMBERED = re.compile(
+    r"gen_ai\.(prompt|completion)\.(\d+)\.(?:tool_calls\.(\d+)\.(?:function\.)?)?(\w+)"
+)
 
 
 def is_trace(record: Any) -> bool:
@@ -135,6 +137,8 @@ def _numbered(attributes: JsonObject, side: str) -> list[JsonObject]:
     for message in messages.values():
         if isinstance(calls := message.get("tool_calls"), dict):
             message["tool_calls"] = [calls[number] for number in sorted(calls)]
+        elif isinstance(calls, str):
+            message["tool_calls"] = _listed(message, "tool_calls")
     return [messages[number] for number in sorted(messages)]
 
 

@@ -70,6 +70,10 @@ def _message_violations(message: Node) -> Iterator[Violation]:
         message.get("tool_call_id", str, fix="Copy the id of the call that this answers.")
     if role != "assistant":
         return
+    parts = ("content", "tool_calls", "function_call", "refusal", "audio")
+    if all(message.value.get(key) is None for key in parts):
+        problem = 'may be null only beside tool_calls. Write "" for a reply with no text.'
+        yield message.violation("C16", "content", problem, "invalid_type")
     if message.value.get("tool_calls") == []:
         problem = "is an empty list. Leave the key out when there are no calls."
         yield message.violation("C7", "tool_calls", problem, "empty_array")

@@ -194,7 +194,12 @@ def _tool_violations(request: Node) -> Iterator[Violation]:
     for tool in request.children("tools"):
         if tool.get("type", str, NULL) in (None, "custom"):
             yield from name_violations(tool, "A12", "custom.name", most=128)
-            tool.get("input_schema", dict)
+            schema = tool.get("input_schema", dict)
+            if schema and schema.get("type") != "object":
+                yield tool.violation("A17", "custom.input_schema.type", 'must be "object".')
+        elif tool.value["type"] == "function":
+            problem = "this tool is in OpenAI's form. Give it a name and an input_schema."
+            yield tool.violation("A18", "type", problem)
         if name := tool.get("name", str, NULL):
             if name in names:
                 yield request.violation("A11", "tools", f"two are named {name!r}. Rename one.")
