@@ -35,7 +35,8 @@ def test_it_is_a_part_of_the_whole():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("age", BESIDE)
-def test_it_is_small_and_passes_its_tests(age, tmp_path):
+def test_it_is_small_and_passes_its_tests(age, tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
     run(sys.executable, "-m", "venv", tmp_path / "env")
     python = tmp_path / "env" / ("Scripts" if os.name == "nt" else "bin") / "python"
     source = ROOT / "slim"
