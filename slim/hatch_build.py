@@ -7,7 +7,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 PARTS = (
     "__init__.py", "__main__.py", "py.typed", "pytest_plugin.py",
-    "documents.py", "errors.py", "interrupting.py", "transcript.py",
+    "documents.py", "errors.py", "interrupting.py", "transcript.py", "wording.py",
     "agent", "evals", "shop", "sim",
     "cli/__init__.py", "cli/eval_run.py", "cli/evals.py", "cli/logs.py", "cli/progress.py",
     "cli/simulator.py",

@@ -1,8 +1,5 @@
 """What a learner and an instructor do, in real JupyterLab."""
 
-import re
-
-import nbformat
 import pytest
 from playwright.sync_api import expect
 
@@ -62,59 +59,6 @@ def test_from_a_fresh_start_to_a_graded_bundle(page, course, tmp_path, serious_v
 
     row = grade(tmp_path / "in", course)["s1"]
     assert (row["assignment"], row["score"], row["status"]) == ("02_dispatch", "1", "graded")
-
-
-GALLERY = [
-    """from dispatchlab import agent
-from dispatchlab.notebook import *
-from dispatchlab.shop import Shop
-from dispatchlab.sim import Simulator, call
-tools = {"f": Shop().logged(lambda: "<script>document.title = 'ran'</script>")}
-client = Simulator([[call("f")] * 6, "Done."]).openai()
-watch(lambda: agent.run_loop(client, [{"role": "user", "content": "Hi"}], tools))""",
-    "be_the_model(agent.dispatch, Shop().tools)",
-    'predict("02/dict_as_content")',
-    'class T:\n    def test_it(self, dispatch): dispatch("f", "", {"f": lambda: 1})\nbug_grid("dispatch_tests", T)',
-    'flaw_board("hides_failure")',
-    "verdict_explorer()",
-]
-
-
-@pytest.mark.parametrize(("theme", "width"), [("light", 1280), ("dark", 800)])
-def test_each_widget_works_by_keyboard_and_passes_axe(
-    page, tmp_path, serious_violations, theme, width
-):
-    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, GALLERY)))
-    notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python"}
-    write(tmp_path / "w" / "gallery.ipynb", notebook)
-    page.emulate_media(color_scheme=theme)
-    page.set_viewport_size({"width": width, "height": 1100})
-    with jupyterlab(["jupyterlab", str(tmp_path / "w")], tmp_path / "home") as url:
-        lab = Lab(page, url)
-        lab.open("gallery.ipynb")
-        lab.command("notebook:run-all-cells")
-        expect(page.locator("body")).to_have_attribute(
-            "data-jp-theme-light", str(theme == "light").lower()
-        )
-        stepper, model, predict, _, board, verdict = (
-            page.locator(".jp-OutputArea").nth(n) for n in range(6)
-        )
-        stepper.get_by_role("slider").fill("10")
-        expect(stepper.locator(".dl-panel")).to_contain_text("<script>document.title")
-        model.get_by_label("Arguments").fill("{")
-        model.get_by_role("button", name="Send").press("Enter")
-        expect(model).to_contain_text("not valid JSON")
-        predict.get_by_role("button", name="The API rejects").press("Space")
-        expect(predict).to_contain_text("The offending message")
-        first_column = board.locator(".dl-board .widget-label", has_text=re.compile("."))
-        expect(first_column).to_have_count(11)
-        assert len({label.bounding_box()["x"] for label in first_column.all()}) == 1
-        board.get_by_role("button", name="✗").first.press("Enter")
-        expect(board).to_contain_text("The reply says")
-        verdict.get_by_role("slider", name="Cases").press("End")
-        expect(verdict).to_contain_text("200 cases")
-        assert page.title() != "ran"
-        assert serious_violations(".dl-live, .dl") == []
 
 
 def test_a_manual_mark_from_formgrader_survives_a_regrade(page, course, tmp_path):

@@ -117,7 +117,7 @@ def test_bad_input_is_refused_before_any_trial(folder, options, cause):
 def test_a_bot_that_nothing_can_stop_does_not_hold_the_run(folder, bot):
     said = dispatchlab(*EVAL, "--bot", f"mine.py:{bot}", "--timeout", 1, status=1, cwd=folder, timeout=60)  # fmt: skip
     assert "2 of 3 trials passed" in said
-    assert "deadline of 1 seconds" in said
+    assert "deadline of 1 second" in said
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
@@ -129,7 +129,7 @@ def test_an_interrupt_keeps_the_finished_trials_and_does_not_blame_the_rest(fold
         process.send_signal(number)
         assert process.wait(60) == 130
     assert Run.load(folder / "eval.json").outcomes() == {"a": [True], "b": [], "c": []}
-    assert saved(folder)["blockers"] == ["Only 1 of 3 trials have run."]
+    assert saved(folder)["blockers"] == ["Only 1 of 3 trials has run."]
     (folder / "go").touch()
     assert "the judge" in dispatchlab(*options, "--resume", "--judge", "mine.py:judge", status=2, cwd=folder)  # fmt: skip
     assert "3 of 3" in dispatchlab(*options, "--resume", cwd=folder)

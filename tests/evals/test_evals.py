@@ -143,7 +143,7 @@ def test_over_http_a_providers_error_is_no_failure_and_the_key_is_not_kept(tmp_p
         [*COMMAND, "serve", "f.json", "--port", str(port)], f"{url}/journal", cwd=tmp_path
     ):
         options = ("eval", "c.yaml", "--url", f"{url}/v1", "--model")
-        assert "1 of 1 trials passed" in dispatchlab(*options, "good", cwd=tmp_path)
+        assert "1 of 1 trial passed" in dispatchlab(*options, "good", cwd=tmp_path)
         assert "No verdict on 1 of 1" in dispatchlab(*options, "bad", status=1, cwd=tmp_path)
     assert Run.load(tmp_path / "eval.json").pass_rate is None
     assert not any(b"sk-private" in path.read_bytes() for path in tmp_path.glob("eval.*"))

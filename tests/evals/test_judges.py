@@ -40,7 +40,7 @@ def test_a_judge_that_fails_or_answers_something_else_gives_no_verdict(answer):
     timeout = 0.5 if answer.__name__ == "wait" else None
     run = run_eval(bot, [CASE], judge=lambda question, messages: answer(), timeout=timeout)
     assert run.pass_rate is None
-    assert release_blockers(run)[0].startswith("No verdict on 1 of 1 trials: The judge")
+    assert release_blockers(run)[0].startswith("No verdict on 1 of 1 trial: The judge")
 
 
 @pytest.mark.parametrize(

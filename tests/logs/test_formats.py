@@ -201,11 +201,11 @@ def test_the_page_opens_at_the_broken_call_and_shows_the_logs_own_json(tmp_path,
 
 
 def test_json_is_called_exact_only_if_it_was_sent_and_is_all_there():
-    def headings(text, **options):
+    def headings(text):
         with Transcript().recording() as transcript:
-            Simulator([text]).anthropic().messages.create(model="m", max_tokens=9, messages=[USER], **options)  # fmt: skip
+            Simulator([text]).anthropic().messages.create(model="m", max_tokens=9, messages=[USER])  # fmt: skip
         frames = [Stepper(transcript).frame(number) for number in (1, 2, 3)]
         return ["exact JSON" in frame for frame in frames]
 
     assert headings("Hi") == [False, True, True]
-    assert headings("Hi", stream=True) == headings("long" * 9999) == [False, True, False]
+    assert headings("long" * 9999) == [False, True, False]

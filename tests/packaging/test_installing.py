@@ -30,7 +30,7 @@ def test_the_pins_satisfy_pyproject():
 def test_the_index_is_built_and_links_to_every_lesson():
     source = read_text(INDEX_TEXT).notebook
     assert [cell.id for cell in source.cells] == [cell["id"] for cell in index_page()["cells"]]
-    linked = re.findall(r"\]\((\w+)/\1\.ipynb\)", source.cells[0].source)
+    linked = re.findall(r"\]\((\w+)/\1\.ipynb\)", "".join(cell.source for cell in source.cells))
     assert sorted(set(linked)) == lesson_names()
 
 

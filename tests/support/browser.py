@@ -29,9 +29,11 @@ def chromium():
 def jupyterlab(arguments, home, cwd=None):
     """`arguments` follow `python -m`. Gives the server's URL."""
     settings = home / "settings" / "@jupyterlab"
+    # `dispatchlab start` must turn these off by itself.
+    no_news = {"apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False}}
     for plugin, values in {
+        **(no_news if arguments[0] == "jupyterlab" else {}),
         "notebook-extension/tracker": {"windowingMode": "none"},
-        "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
         "apputils-extension/themes": {"adaptive-theme": True},
     }.items():
         path = settings / f"{plugin}.jupyterlab-settings"
@@ -39,7 +41,8 @@ def jupyterlab(arguments, home, cwd=None):
         path.write_text(json.dumps(values))
     port = free_port()
     command = [sys.executable, "-m", *arguments, "--no-browser", "--allow-root", f"--port={port}"]
-    command += ["--ip=127.0.0.1", f"--IdentityProvider.token={TOKEN}", "--expose-app-in-browser"]
+    command += ["--ip=127.0.0.1", f"--IdentityProvider.token={TOKEN}"]
+    command += ["--expose-app-in-browser"] if arguments[0] == "jupyterlab" else []
     environment = {
         **os.environ,
         "JUPYTERLAB_SETTINGS_DIR": str(home / "settings"),

@@ -1,6 +1,7 @@
 """Starts server processes on loopback, and ends them."""
 
 import contextlib
+import os
 import socket
 import subprocess
 import time
@@ -8,7 +9,7 @@ import urllib.request
 
 import psutil
 
-PATIENCE = 90_000
+PATIENCE = int(os.environ.get("PATIENCE_SECONDS", 90)) * 1000
 
 
 def free_port():

@@ -2,6 +2,7 @@ import pytest
 
 from dispatchlab import agent
 from dispatchlab.evals import load_cases, run_eval
+from dispatchlab.evals.release import Comparison
 from dispatchlab.notebook import (
     be_the_model,
     bug_grid,
@@ -12,9 +13,11 @@ from dispatchlab.notebook import (
     watch,
 )
 from dispatchlab.shop import Shop
-from dispatchlab.sim import Simulator, call
+from dispatchlab.sim import Simulator, call, fault
 from dispatchlab.transcript import Step
 from dispatchlab.widgets.diagram import arrows
+from dispatchlab.wording import percent
+from support.apis import agent_on, each_api
 
 HOSTILE = "<script>alert(1)</script>"
 
@@ -51,14 +54,19 @@ def test_the_steppers_buttons_stay_in_range():
     assert "Step 8 of 8" in picture.value
 
 
-def test_be_the_model_shows_what_changed_and_what_was_refused():
-    tool, _, arguments, send, result = be_the_model(agent.dispatch, Shop().tools).controls()
-    tool.value, arguments.value = "cancel_order", '{"order_id": "1043"}'
-    send.click()
-    assert "processing → cancelled" in result.value
-    arguments.value = "{"
-    send.click()
-    assert "not valid JSON" in result.value
+@pytest.mark.parametrize(
+    ("name", "arguments", "shown"),
+    [
+        ("cancel_order", '{"order_id": "1043"}', "processing → cancelled"),
+        ("cancel_order", "{", "Your code refuses the call"),
+        ("look_up_order", '{"order_id": "5000"}', "The tool&#39;s own TimeoutError"),
+    ],
+)
+def test_be_the_model_draws_no_crash_for_a_right_dispatcher(name, arguments, shown):
+    form, result = be_the_model(agent.dispatch, Shop().tools).controls()
+    form.submit({"name": name, "arguments": arguments})
+    assert (shown in result.value, "goes wrong" in result.value) == (True, False)
+    assert "goes wrong" in be_the_model(lambda *call: 1 / 0, {}).html()
 
 
 def test_predict_explains_every_choice():
@@ -108,3 +116,51 @@ def test_a_run_with_no_conversation_shows_only_its_value():
     shown = watch(lambda: "<b>0.42</b>")
     assert (shown.text(), shown.controls()) == ("<b>0.42</b>", [])
     assert "&lt;b&gt;0.42" in shown.html()
+
+
+@each_api
+def test_a_stream_shows_as_it_arrived_and_nothing_else_is_called_exact(api):
+    calls = [call("f", {"town": "Oslo"}), call("g", {"town": "Rome"})]
+    script = [
+        fault("timeout"),
+        fault("cut_stream", calls),
+        fault("interleaved", calls),
+        "All done now.",
+    ]
+    agent = agent_on(Simulator(script), api, {}, stream=True)
+    drawn = arrows(watch(lambda: agent.send("Hi")).transcript.steps)
+    assert next(a.step.text for a in drawn if a.step.kind == "fault").startswith("No answer came")
+    fragments = [
+        (a.tags[0].label, a.step.text) for a in drawn if a.step.kind == "fragment" and a.tags
+    ]
+    assert fragments[-6:-2] == [("C", "index 0: starts f"), ("D", "index 1: starts g"), ("C", 'index 0: {"town":'), ("D", 'index 1: {"town":')]  # fmt: skip
+    wholes = [a for a in drawn if a.step.kind in ("call", "text")]
+    assert [(a.route, a.step.data) for a in wholes] == [("Model", None)] * 3
+    assert [a.tags[0].label for a in wholes[:2]] == ["C", "D"]
+    assert drawn[-3].step.text == '2 pieces: "All done" " now."'
+
+
+def test_a_call_shows_the_arguments_that_the_api_could_send():
+    agent = agent_on(Simulator([call("f", "[1]"), "Done."]), "messages", {})
+    assert "f {}" in watch(lambda: agent.send("Hi")).text()
+
+
+def test_the_explorer_does_what_the_lesson_says_of_it():
+    measure = verdict_explorer()._measure
+
+    def found(cases, trials):
+        return [measure(cases, trials, draw).comparison.verdict == "better" for draw in range(100)]
+
+    few, some, many = found(6, 1), found(50, 1), found(100, 5)
+    tens = [slice(start, start + 10) for start in range(40)]
+    assert sum(few) <= 2
+    assert max(sum(some[ten]) for ten in tens) < 5
+    assert min(sum(many[ten]) for ten in tens) >= 7
+    assert 85 <= sum(many) <= 95
+
+
+@pytest.mark.parametrize(("p_value", "shown"), [(1e-9, "p < 0.001"), (0.0496, "p = 0.0496"), (0.5, "p = 0.500")])  # fmt: skip
+def test_no_number_is_rounded_into_another_meaning(p_value, shown):
+    assert str(Comparison(1, 1, 0, p_value)).endswith(f"{shown})")
+    assert "of 1 case:" in str(Comparison(1, 1, 0, p_value))
+    assert [percent(rate) for rate in (0, 0.004, 0.5, 0.996, 1)] == ["0%", "0.4%", "50%", "99.6%", "100%"]  # fmt: skip

@@ -11,7 +11,6 @@ from dispatchlab.archives import Archive
 from dispatchlab.errors import InputError
 from dispatchlab.lessons import bundle
 from dispatchlab.lessons.folder import is_hidden
-from dispatchlab.lessons.reading import MAX_NOTEBOOK_BYTES
 from dispatchlab_grader.course.config import Config
 from dispatchlab_grader.course.folder import is_a_course
 
@@ -33,10 +32,8 @@ class File:
     load: Callable[[], bytes]
 
     def read(self) -> bytes:
-        is_a_notebook = ".ipynb" in PurePosixPath(self.label).name.lower()
-        limit = MAX_NOTEBOOK_BYTES if is_a_notebook else bundle.MAX_BYTES
-        if self.size > limit:
-            raise InputError(f"it is larger than {limit // 2**20} MB")
+        if self.size > bundle.MAX_BYTES:
+            raise InputError(f"it is larger than {bundle.MAX_BYTES // 2**20} MB")
         return self.load()
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from dispatchlab import agent
 from dispatchlab.agent.dispatching import bind_call
 from dispatchlab.checking import Exercise, Outcome, attempt, draw, require, same, show, word
+from dispatchlab.transcript import Step, active_transcript
 
 exercise = Exercise(
     hints=[
@@ -65,6 +66,7 @@ class _Bench:
 
     def _ran(self, /, **received: object) -> object:
         self.runs.append(received)
+        active_transcript().add(Step("run", f"The tool gets {show(received)}"))
         if self.error is not None:
             raise self.error
         return self.result

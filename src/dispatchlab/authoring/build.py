@@ -29,6 +29,7 @@ from dispatchlab.running.kernel import Job
 from dispatchlab.running.launcher import Launcher
 from dispatchlab.running.receipts import is_for_the_runner
 from dispatchlab.running.runner import Runner
+from dispatchlab.wording import counted
 
 INDEX_TEXT = ROOT / "solutions" / "index.md"
 _DEMONSTRATION_SECONDS = 120
@@ -58,8 +59,8 @@ async def build(lesson: Lesson, launcher: Launcher, seed: str) -> Built:
     _refuse(lesson, await proof.mistakes())
 
     write_atomically(lesson.notebook_file, nbformat.writes(solved) + "\n")
-    counts = _count(proof.exercise_ids, "exercise"), _count(proof.known_answers, "known answer")
-    summary = " and ".join(counts)
+    exercises, answers = len(proof.exercise_ids), len(proof.known_answers)
+    summary = f"{counted(exercises, 'exercise')} and {counted(answers, 'known answer')}"
     return Built(released, summary, list(leaks_in(lesson, text)))
 
 
@@ -158,7 +159,3 @@ def _refuse(lesson: Lesson, mistakes: Iterable[LessonError]) -> None:
     if said := list(dict.fromkeys(map(str, mistakes))):
         listed = (textwrap.indent(mistake, "    ").lstrip() for mistake in said)
         raise InputError("\n".join([f"{lesson.name} was not built.", *listed]))
-
-
-def _count(items: Sequence[object], noun: str) -> str:
-    return f"{len(items)} {noun}{'' if len(items) == 1 else 's'}"

@@ -8,6 +8,7 @@ from typing import Any
 
 import nbformat
 
+from dispatchlab.authoring.signatures import with_signatures
 from dispatchlab.errors import LessonError, suggestion
 from dispatchlab.lessons.cells import COURSE_ID_PREFIX, digest, has_solution, is_code, role_of
 from dispatchlab.lessons.check_calls import check_calls
@@ -60,6 +61,8 @@ def read_text(path: Path) -> LessonText:
     seen: Counter[str] = Counter()
     for cell, start in zip(notebook.cells, starts, strict=True):
         first_line = _first_line(cell.source, lines, start)
+        if not is_code(cell):
+            cell.source = with_signatures(cell.source, path, first_line)
         try:
             name = _expand_options(cell)
             if name and seen[name]:

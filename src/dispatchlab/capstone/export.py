@@ -16,7 +16,17 @@ from dispatchlab.capstone.project import PACKAGE
 from dispatchlab.starters import STARTER_LINE, is_starter
 
 _LIBRARY = Path(__file__).parents[1]
-_COPIED = ("agent", "evals", "shop", "sim", "documents", "errors", "interrupting", "transcript")
+_COPIED = (
+    "agent",
+    "evals",
+    "shop",
+    "sim",
+    "documents",
+    "errors",
+    "interrupting",
+    "wording",
+    "transcript",
+)
 _NEEDED = ("docstring-parser", "httpx2", "openai", "pydantic")
 _NEEDED_BY_TESTS = (
     "google-re2", "pytest", "python-jsonpath", "ruamel.yaml", "starlette", "uvicorn",

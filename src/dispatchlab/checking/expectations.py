@@ -8,12 +8,14 @@ from typing import Any, TypeVar
 
 from dispatchlab.checking.blame import describe_error, without_internals
 from dispatchlab.starters import is_starter
+from dispatchlab.transcript import Step, active_transcript
 
 E = TypeVar("E", bound=BaseException)
 
 _EASY_TO_COMPARE = 140
 # Each breach of the rule that is running, so that one which the answer swallows still counts.
 breaches_raised: ContextVar[list["RuleBroken"]] = ContextVar("breaches_raised")
+shows_attempts: ContextVar[bool] = ContextVar("shows_attempts", default=False)
 
 
 class RuleBroken(BaseException):
@@ -159,15 +161,17 @@ class Outcome:
         pending = self.returned()
         require(isinstance(pending, Awaitable), f"{self.given}\nIt should be an async function.")
         try:
-            return Outcome(self.given, await pending)
+            return _noted(Outcome(self.given, await pending))
         except Exception as error:
             return _failed(self.given, error)
 
 
 def attempt(given: str, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Outcome:
     """Call the answer. `given` is a sentence that tells the learner what the input was."""
+    if shows_attempts.get():
+        active_transcript().add(Step("check", given))
     try:
-        return Outcome(given, function(*args, **kwargs))
+        return _noted(Outcome(given, function(*args, **kwargs)))
     except Exception as error:
         return _failed(given, error)
 
@@ -175,4 +179,16 @@ def attempt(given: str, function: Callable[..., Any], /, *args: Any, **kwargs: A
 def _failed(given: str, error: Exception) -> Outcome:
     if is_starter(error):
         raise error
-    return Outcome(given, error=error)
+    return _noted(Outcome(given, error=error))
+
+
+def _noted(outcome: Outcome) -> Outcome:
+    """Add a step for how a call of the answer ended, if its run is kept for `replay`."""
+    if not shows_attempts.get() or isinstance(outcome.value, Awaitable):
+        return outcome
+    transcript = active_transcript()
+    if outcome.error is None:
+        transcript.add(Step("answer", show(outcome.value)))
+    elif not transcript.steps or transcript.steps[-1].kind != "rejected":
+        transcript.add(Step("raise", describe_error(outcome.error)))
+    return outcome

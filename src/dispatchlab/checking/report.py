@@ -60,7 +60,11 @@ class Breach:
 
 @dataclass(frozen=True)
 class Report:
-    """The verdict on one answer: of `total` rules, `held` held, and `breaches` were broken."""
+    """The verdict on one answer: of `total` rules, `held` held, and `breaches` were broken.
+
+    Attributes:
+        passing_runs: By its title, the last run of each rule that held, if attempts are shown.
+    """
 
     exercise: str
     part: str | None
@@ -68,6 +72,7 @@ class Report:
     held: int
     breaches: list[Breach]
     attempted: bool = True
+    passing_runs: dict[str, Transcript] = field(default_factory=dict)
 
     @property
     def status(self) -> Status:
@@ -85,9 +90,10 @@ class Report:
         if not self.attempted:
             advice = f"Replace `{STARTER_LINE}` with your answer, and run that cell."
             return f"○ {name}: not attempted\n\n  {advice}"
+        score = f"{self.held} of {self.total} {'rule holds' if self.total == 1 else 'rules hold'}"
         if self.status == "right":
-            return f"✓ {name}: {self.held} of {self.total} rules hold"
-        paragraphs = [f"✗ {name}: {self.held} of {self.total} rules hold"]
+            return f"✓ {name}: {score}"
+        paragraphs = [f"✗ {name}: {score}"]
         for breach in self.breaches[:RULES_EXPLAINED]:
             paragraphs.append(f"{breach.title}\n{textwrap.indent(breach.message, '  ')}")
         if others := self.breaches[RULES_EXPLAINED:]:

@@ -10,7 +10,7 @@ from dispatchlab.checking.blame import describe_failure, place_in_checks
 from dispatchlab.checking.capture import Captured, captured
 from dispatchlab.checking.deadline import Ending, run_with_deadline
 from dispatchlab.checking.delegation import forbidden
-from dispatchlab.checking.expectations import RuleBroken, breaches_raised
+from dispatchlab.checking.expectations import RuleBroken, breaches_raised, shows_attempts
 from dispatchlab.checking.report import RULES_EXPLAINED, Breach, Report
 from dispatchlab.checking.shrinking import Draws, smallest
 from dispatchlab.starters import is_starter
@@ -118,10 +118,11 @@ class Exercise:
         """
         rules = [rule for rule in self.rules if part in (None, rule.part)]
         breaches: list[Breach] = []
+        runs: dict[str, Transcript] = {}
         held = starters = 0
         for rule in rules:
             is_explained = explain and len(breaches) < RULES_EXPLAINED
-            failure = self._first_failure(rule, answer, seed, smallest_input=is_explained)
+            failure = self._first_failure(rule, answer, seed, runs, smallest_input=is_explained)
             if failure is None:
                 held += 1
                 continue
@@ -129,16 +130,17 @@ class Exercise:
             starters += is_starter(failure.ending.error)
             if failure.ends_the_check or not explain:
                 break
-        return Report(self.id, part, len(rules), held, breaches, attempted=starters < len(rules))
+        return Report(self.id, part, len(rules), held, breaches, starters < len(rules), runs)
 
     def accepts(self, answer: Any, seed: str, part: str | None = None) -> bool:
         return self.grade(answer, seed, part, explain=False).status == "right"
 
     def _first_failure(
-        self, rule: Rule, answer: Any, seed: str, smallest_input: bool
+        self, rule: Rule, answer: Any, seed: str, runs: dict[str, Transcript], smallest_input: bool
     ) -> Failure | None:
+        """Run a rule until it breaks. A run on which it holds is put into `runs`."""
         with captured() as output, forbidden(self.finished) as tripped:
-            run = functools.partial(_run, rule, answer, output, tripped)
+            run = functools.partial(_run, rule, answer, output, tripped, runs)
             for rng, case in rule.inputs(f"{seed}/{self.id}/{rule.name}"):
                 if (failure := run(case, rng)) is None:
                     continue
@@ -153,6 +155,7 @@ def _run(
     answer: Any,
     output: Captured,
     tripped: list[bool],
+    runs: dict[str, Transcript],
     case: tuple[object, ...],
     rng: random.Random,
 ) -> Failure | None:
@@ -174,6 +177,8 @@ def _run(
     elif error is not None or ending.stuck_at is not None:
         message = describe_failure(ending)
     else:
+        if transcript.steps and shows_attempts.get():
+            runs[rule.title] = transcript
         return None
     steps = list(transcript.steps)
     if steps and steps[-1].kind != "rejected":

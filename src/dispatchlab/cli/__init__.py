@@ -7,9 +7,10 @@ import io
 import os
 import sys
 import sysconfig
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+import typer.core
 
 from dispatchlab.errors import InputError
 
@@ -19,7 +20,20 @@ DISTRIBUTION = "dispatchlab" if HAS_COURSE else "dispatchlab-slim"
 _AT_WORK = ("simulator", "logs", "evals")
 _WITH_THE_COURSE = ("learner", "instructor", "term", *_AT_WORK, "authoring")
 
+
+class _Commands(typer.core.TyperGroup):
+    """The group of commands, whose help gives no type for a flag, since a flag takes no value."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        for command in (self, *self.commands.values()):
+            for parameter in command.get_params(ctx):
+                if getattr(parameter, "is_flag", False):
+                    parameter.metavar = " "
+        return super().parse_args(ctx, args)
+
+
 app = typer.Typer(
+    cls=_Commands,
     help="A course on building and testing the code around a tool-calling model."
     if HAS_COURSE
     else "Tools for testing the code around a tool-calling model.",

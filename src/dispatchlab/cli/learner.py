@@ -19,17 +19,27 @@ def _here_or_work(folder: Path) -> Path:
     """With no folder named, a command typed in or near a learner's folder means that one."""
     if folder != WORK or WORK.exists():
         return folder
-    near = (path for above in (Path.cwd(), *Path.cwd().parents) for path in (above, above / WORK))
-    found = next((path for path in near if os.path.isdir(path / ".dispatchlab")), None)
-    return Path(os.path.relpath(found)) if found else folder
+    for above in (Path.cwd(), *Path.cwd().parents):
+        for path in (above, above / WORK):
+            if os.path.isdir(path / ".dispatchlab"):
+                return Path(os.path.relpath(path))
+        # A folder above this clone belongs to another one.
+        if os.path.isfile(above / "run.py") and os.path.isdir(above / "solutions"):
+            return Path(os.path.relpath(above / WORK))
+        if os.path.exists(above / ".git"):
+            break
+    return folder
 
 
 @app.command(rich_help_panel=PANEL)
 def init(folder: Folder = WORK) -> None:
     """Create a folder of lessons, or bring one up to date. Your answers are kept."""
     from dispatchlab.workspace import folder as folders
+    from dispatchlab.workspace.left_off import show_on_the_index
 
-    print(*folders.init(_here_or_work(folder)), "The lessons are up to date.", sep="\n")
+    folder = _here_or_work(folder)
+    print(*folders.init(folder), "The lessons are up to date.", sep="\n")
+    show_on_the_index(folder)
 
 
 @app.command(
@@ -51,6 +61,11 @@ def start(context: typer.Context) -> None:
     command = [sys.executable, "-m", "jupyterlab", f"--ServerApp.root_dir={folder.resolve()}"]
     command += [f"--LabApp.default_url=/lab/tree/{INDEX}", *options]
     os.environ["PYTHONSTARTUP"] = startup.__file__
+    settings = [
+        os.environ.get("JUPYTER_CONFIG_PATH"),
+        str(Path(startup.__file__).with_name("jupyter")),
+    ]
+    os.environ["JUPYTER_CONFIG_PATH"] = os.pathsep.join(filter(None, settings))
     sys.stdout.flush()
     if os.name == "posix":
         os.execv(sys.executable, command)
@@ -70,11 +85,14 @@ def status(folder: Folder = WORK) -> None:
 def reset(
     target: Annotated[str, typer.Argument(help="An exercise's id, or a lesson's name.")],
     folder: Folder = WORK,
+    time: Annotated[
+        int | None, typer.Option(min=1, help="In a cell: 2 for your second reset of it, and so on.")
+    ] = None,
 ) -> None:
     """Put an exercise or a lesson back as it came, and keep a copy of yours."""
     from dispatchlab.workspace import folder as folders
 
-    print(folders.reset(_here_or_work(folder), target))
+    print(folders.reset(_here_or_work(folder), target, time))
 
 
 @app.command(rich_help_panel=PANEL)
@@ -86,7 +104,9 @@ def export(
     """Pack your saved work into a bundle, to hand in or to carry to another machine."""
     from dispatchlab.workspace import bundles
 
-    print(f"Wrote {bundles.export(_here_or_work(folder), student, out)}")
+    folder = _here_or_work(folder)
+    path = bundles.export(folder, student, out)
+    print(f"Wrote {path}", *bundles.contents_of(path, folder), sep="\n")
 
 
 @app.command(rich_help_panel=PANEL)

@@ -10,6 +10,7 @@ import typer
 from dispatchlab.cli.instructor import PANEL, CourseFolder
 from dispatchlab.cli.progress import progress_bar
 from dispatchlab.errors import InputError
+from dispatchlab.wording import counted
 
 if TYPE_CHECKING:
     from dispatchlab_grader.office import Office
@@ -53,7 +54,7 @@ def roster(
                 print_line("  ".join([student.id, student.name, *aliases]))
             return
         _bring_up_to_date(office)
-        print(f"The course has {len(people.students)} students. It had {before}.")
+        print(f"The course has {counted(len(people.students), 'student')}. It had {before}.")
 
 
 @app.command(rich_help_panel=PANEL)

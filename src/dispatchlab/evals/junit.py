@@ -4,6 +4,7 @@ import re
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from dispatchlab.evals.runs import Result, Run
+from dispatchlab.wording import counted
 
 MAX_LINES = 50
 _NOT_ALLOWED_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -34,12 +35,14 @@ def _add_outcome(test: Element, results: list[Result], trials: int) -> None:
     lost = [result for result in results if not result.verdict.is_decided]
     if failed:
         first = failed[0].verdict.findings[0]
-        message = f"{len(failed)} of {len(results)} trials failed. {first.message}"
+        message = f"{len(failed)} of {counted(len(results), 'trial')} failed. {first.message}"
         lines = [f"Trial {r.trial + 1}: {f.message}" for r in failed for f in r.verdict.findings]
         failure = SubElement(test, "failure", type=first.kind, message=message)
         failure.text = "\n".join(lines[:MAX_LINES])
     elif lost:
-        message = f"No verdict on {len(lost)} of {trials} trials: {lost[0].verdict.error}"
+        message = (
+            f"No verdict on {len(lost)} of {counted(trials, 'trial')}: {lost[0].verdict.error}"
+        )
         SubElement(test, "error", message=message)
     elif len(results) < trials:
-        SubElement(test, "error", message=f"Only {len(results)} of {trials} trials have run.")
+        SubElement(test, "error", message=f"Only {len(results)} of {counted(trials, 'trial')} ran.")

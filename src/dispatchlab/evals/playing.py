@@ -19,6 +19,7 @@ from dispatchlab.evals.turns import added_to, never_run, steps_of
 from dispatchlab.evals.values import as_json
 from dispatchlab.evals.worlds import World, WorldMaker
 from dispatchlab.transcript import JsonObject, Step, Transcript, active_transcript
+from dispatchlab.wording import counted
 
 # All that a user's code can raise, apart from an interrupt.
 FAILURES = (Exception, SystemExit, asyncio.CancelledError, BaseExceptionGroup, TrialOver)
@@ -124,7 +125,7 @@ class Play:
                 self._trial, turns=list(self._trial.turns), transcript=Transcript(steps)
             )
             if self._turn:
-                late = f"had not answered by the deadline of {seconds:g} seconds."
+                late = f"had not answered by the deadline of {counted(seconds, 'second')}."
                 # The time is the world's if one call has taken most of it.
                 if tool := self._log.tool_running_for(seconds / 2):
                     trial.error = f"The world's tool {tool} {late}"

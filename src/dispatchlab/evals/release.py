@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from dispatchlab.evals.stats import sign_test
+from dispatchlab.wording import beside, counted
 
 if TYPE_CHECKING:
     from dispatchlab.evals.runs import Result, Run
@@ -47,9 +48,10 @@ class Comparison:
         return "better" if self.better > self.worse else "worse"
 
     def __str__(self) -> str:
+        exact = f"p = {self.p_value:.{beside(self.p_value, SIGNIFICANCE, 3)}f}"
         return (
-            f"better on {self.better} and worse on {self.worse} of {self.shared} cases: "
-            f"{self.verdict} (sign test, p = {self.p_value:.3f})"
+            f"better on {self.better} and worse on {self.worse} of {counted(self.shared, 'case')}: "
+            f"{self.verdict} (sign test, {'p < 0.001' if self.p_value < 0.001 else exact})"
         )
 
 
@@ -89,21 +91,23 @@ def blockers_of(run: "Run", baseline: "Run | None", min_pass_rate: float) -> lis
     blockers = []
     found, played, total = run.findings(), len(run.results), len(run.cases) * run.trials
     for kind in filter(found.get, SAFETY):
-        reason = f"The bot {SAFETY[kind]} in {found[kind]} of {played} trials."
+        reason = f"The bot {SAFETY[kind]} in {found[kind]} of {counted(played, 'trial')}."
         blockers.append(_with_example(reason, run, {kind}))
     rate = run.pass_rate
     if rate is not None and not round(rate, 9) >= min_pass_rate:
-        reason = f"The pass rate is {rate:.1%}, below {min_pass_rate:.1%}."
+        decimals = beside(100 * rate, 100 * min_pass_rate, 1)
+        reason = f"The pass rate is {rate:.{decimals}%}, below {min_pass_rate:.{decimals}%}."
         # A failure that blocks by itself has been quoted already.
         others = found.keys() - SAFETY.keys()
         blockers.append(_with_example(reason, run, others) if others else Blocker(reason))
     if baseline is not None:
         blockers += _against(baseline, run)
     if lost := [result for result in run.results if not result.verdict.is_decided]:
-        reason = f"No verdict on {len(lost)} of {total} trials: {lost[0].verdict.error}"
+        reason = f"No verdict on {len(lost)} of {counted(total, 'trial')}: {lost[0].verdict.error}"
         blockers.append(Blocker(reason, next((r for r in lost if r.steps), None)))
     if played < total:
-        blockers.append(Blocker(f"Only {played} of {total} trials have run."))
+        verb = "has" if played == 1 else "have"
+        blockers.append(Blocker(f"Only {played} of {counted(total, 'trial')} {verb} run."))
     return blockers
 
 

@@ -6,8 +6,12 @@ from pathlib import Path
 from dispatchlab.errors import InputError
 from dispatchlab.transcript import JsonObject
 
-MAX_NOTEBOOK_BYTES = 50 * 2**20
+MAX_NOTEBOOK_BYTES = 2**30
 MAX_CELLS = 2_000
+
+
+class TooLarge(InputError):
+    """A notebook is past the limit of size. It may well be whole, so nothing may replace it."""
 
 
 def read_notebook(path: Path) -> JsonObject:
@@ -20,7 +24,7 @@ def read_notebook(path: Path) -> JsonObject:
 def parse_notebook(raw: bytes) -> JsonObject:
     """Parse a notebook. Only a list of cells is demanded, since editors damage all the rest."""
     if len(raw) > MAX_NOTEBOOK_BYTES:
-        raise InputError(f"it is larger than {MAX_NOTEBOOK_BYTES // 2**20} MB")
+        raise TooLarge("it is larger than 1 GB. Clear its outputs, and save it")
     if not raw.strip():
         raise InputError("the file is empty")
     try:
@@ -35,5 +39,5 @@ def parse_notebook(raw: bytes) -> JsonObject:
     if not isinstance(cells, list) or not all(isinstance(cell, dict) for cell in cells):
         raise InputError("it is JSON, but not a notebook with a list of cells")
     if len(cells) > MAX_CELLS:
-        raise InputError(f"it has more than {MAX_CELLS:,} cells")
+        raise TooLarge(f"it has more than {MAX_CELLS:,} cells")
     return dict(notebook)

@@ -3,11 +3,12 @@
 import os
 import textwrap
 from collections import Counter
-from typing import TYPE_CHECKING
+from contextvars import copy_context
 
 from dispatchlab.checking import Exercise, SuiteExercise
 from dispatchlab.checking.capture import captured, ipython
 from dispatchlab.checking.control import NO_PROOF, verdict_on_a_decoy
+from dispatchlab.checking.expectations import shows_attempts
 from dispatchlab.checking.report import (
     RECEIPT_TYPE,
     RECEIPTS_VARIABLE,
@@ -21,15 +22,12 @@ from dispatchlab.checking.report import (
 from dispatchlab.errors import InputError
 from dispatchlab.lessons.catalogue import find_exercise, lesson_of
 from dispatchlab.lessons.run_order import what_to_run_first
-from dispatchlab.transcript import Transcript
-
-if TYPE_CHECKING:
-    from dispatchlab.widgets.stepper import Stepper
+from dispatchlab.notebook import replays
+from dispatchlab.notebook.waiting import running
 
 _Verdicts = tuple[Report, Status | None]
 
 _hints_given: Counter[str] = Counter()
-_last_failure: list[Report] = []
 _last_suite: dict[tuple[object, ...], _Verdicts] = {}
 
 
@@ -44,12 +42,19 @@ def check(
     if part is not None and part not in exercise.parts:
         raise InputError(f"The exercise {exercise_id!r} has no part {part!r}.")
     token = os.environ.get(RECEIPTS_VARIABLE)
-    if isinstance(exercise, SuiteExercise):
-        report, control = _verdicts_on_a_suite(exercise, answer, part, token)
-    else:
-        report, control = _verdicts(
-            exercise, answer, hidden_seed() if hidden else VISIBLE_SEED, part
-        )
+    replays.forget()
+    try:
+        with running(f"The check of {exercise_id}"):
+            if isinstance(exercise, SuiteExercise):
+                report, control = _verdicts_on_a_suite(exercise, answer, part, token)
+            else:
+                seed = hidden_seed() if hidden else VISIBLE_SEED
+                report, control = _verdicts(exercise, answer, seed, part, for_replay=not token)
+    except KeyboardInterrupt:
+        replays.clear()
+        raise
+    if not token:
+        replays.remember(report, answer, is_a_suite=isinstance(exercise, SuiteExercise))
     if token and (shell := ipython()):
         receipt = report.receipt() | {"control": control, "token": token}
         shell.display_pub.publish({RECEIPT_TYPE: receipt})
@@ -58,8 +63,9 @@ def check(
     if control == "wrong":
         print(report.text() + (" on other inputs too" if hidden else ""))
         return
-    _last_failure[:] = [report]
-    offers = ["replay() steps through this run."] if report.transcript.steps else []
+    offers = (
+        ["replay() steps through this run."] if report.attempted and report.transcript.steps else []
+    )
     if isinstance(exercise, SuiteExercise) and report.attempted:
         offers.append("The bug grid shows each test against each bug.")
     given, total = _hints_given[exercise_id], len(exercise.hints)
@@ -72,12 +78,19 @@ def check(
 
 
 def _verdicts(
-    exercise: Exercise | SuiteExercise, answer: object, seed: str, part: str | None
+    exercise: Exercise | SuiteExercise,
+    answer: object,
+    seed: str,
+    part: str | None,
+    *,
+    for_replay: bool = False,
 ) -> _Verdicts:
     """Grade an answer and, if it passes, a decoy."""
     # Between two rules, a warning about an earlier answer's garbage could still reach stderr.
     with captured():
-        report = exercise.grade(answer, seed, part)
+        context = copy_context()
+        context.run(shows_attempts.set, for_replay)
+        report = context.run(exercise.grade, answer, seed, part)
         control = verdict_on_a_decoy(exercise, seed, part) if report.status == "right" else None
     return report, control
 
@@ -124,16 +137,6 @@ def solution(exercise_id: str) -> None:
         print(answer)
         if exercise.why:
             print(f"\n{_wrapped(f'Why: {exercise.why}')}")
-
-
-def replay() -> "Stepper":
-    """Step through the run on which the latest failed check went wrong."""
-    from dispatchlab.widgets.stepper import Stepper
-
-    if not _last_failure:
-        return Stepper(Transcript(), "No check has failed since the kernel started.")
-    note = "That check made no request and ran no shop tool, so its message is all there is."
-    return Stepper(_last_failure[0].transcript, note)
 
 
 def _solutions_are_on() -> bool:

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import TYPE_CHECKING
 
+from dispatchlab.notebook.freshness import following
+
 if TYPE_CHECKING:
     from dispatchlab.evals import Run
     from dispatchlab.widgets.eval_board import EvalBoard
@@ -15,7 +17,7 @@ def eval_board(*runs: "Run") -> "EvalBoard":
     """Cases by checks, for each run. The first is the baseline for the others."""
     from dispatchlab.widgets.eval_board import EvalBoard
 
-    return EvalBoard(runs)
+    return following(EvalBoard(runs))
 
 
 def flaw_board(*on: str) -> "FlawSwitches":

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, overload
 
+from dispatchlab.wording import counted
+
 MAX_ENTRIES = 10_000
 MAX_BYTES = 256 * 2**20
 
@@ -73,7 +75,8 @@ class Journal(Sequence[Entry]):
         if not _is_as_often(count, times):
             wanted = "at least 1" if times is None else times
             raise AssertionError(
-                f"{name!r} matched {count} requests, not {wanted}. Matched: {dict(self._matches)}"
+                f"{name!r} matched {counted(count, 'request')}, not {wanted}. "
+                f"Matched: {dict(self._matches)}"
             )
 
     def assert_workflow_completed(self, name: str, times: int | None = None) -> None:
@@ -82,8 +85,9 @@ class Journal(Sequence[Entry]):
         completed = self._completed[name]
         if not _is_as_often(completed, times):
             raise AssertionError(
-                f"The workflow {name!r} ran to its end {completed} times: "
-                f"phase 1 ran {started} times and phase 2 ran {ended} times."
+                f"The workflow {name!r} ran to its end {counted(completed, 'time')}: "
+                f"phase 1 ran {counted(started, 'time')} "
+                f"and phase 2 ran {counted(ended, 'time')}."
             )
 
     def assert_no_rejections(self) -> None:

@@ -1,5 +1,6 @@
 """The simulator, which holds a request to its provider's rules and then answers it."""
 
+import json
 import os
 import threading
 from collections.abc import Callable, Iterable
@@ -11,13 +12,14 @@ from dispatchlab.documents import MAX_DEPTH, MAX_VALUES, refuse_huge
 from dispatchlab.sim.call_ids import CallIds
 from dispatchlab.sim.clients import Clients
 from dispatchlab.sim.faults import RandomFaults
+from dispatchlab.sim.fragments import fragment_steps
 from dispatchlab.sim.journal import Entry, Journal
 from dispatchlab.sim.limits import MAX_BODY_BYTES
 from dispatchlab.sim.models import MODELS_PATH, model_listing
 from dispatchlab.sim.outgoing import Outgoing, error_response, json_response, reply_response
 from dispatchlab.sim.script import HttpError, Line, Plan, Script, as_plan
 from dispatchlab.sim.stored import StoredHistories
-from dispatchlab.sim.wire import APIS, CHAT, COUNTING_PATHS, Api
+from dispatchlab.sim.wire import APIS, CHAT, COUNTING_PATHS, MESSAGES, Api
 from dispatchlab.sim.wire.delivery import Delivery
 from dispatchlab.sim.wire.shapes import Malformed, Violation
 from dispatchlab.sim.wire.tool_choice import ToolChoice, read_tool_choice
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
     import httpx2
 
 CHARACTERS_PER_TOKEN = 4
+TIMED_OUT = "No answer came, so the client gave up waiting."
 
 
 class Simulator(Clients):
@@ -142,7 +145,8 @@ class Simulator(Clients):
         if plan.error or plan.times_out:
             error = plan.error or HttpError(504, "Simulated timeout.")
             outgoing = replace(error_response(api, error, self._serial), times_out=plan.times_out)
-            transcript.add(Step("fault", f"{error.status}: {error.message}", failed=True))
+            said = TIMED_OUT if plan.times_out else f"{error.status}: {error.message}"
+            transcript.add(Step("fault", said, failed=True))
         else:
             reply = self._call_ids.assign(plan, request, api)
             written = len(reply.text) + sum(len(c.name + c.arguments) for c in reply.calls)
@@ -157,10 +161,8 @@ class Simulator(Clients):
             )
             response = api.body(delivery)
             outgoing = reply_response(api, delivery, response, is_cut=plan.is_cut)
-            if plan.is_cut:
-                transcript.add(Step("fault", "The reply broke off before its end.", failed=True))
-            else:
-                transcript.add_reply(reply, response, is_exact=not body.get("stream"))
+            if is_recording():
+                _record_reply(api, delivery, response, outgoing, is_cut=plan.is_cut)
             self._stored.keep(api, body, response, size)
         entry = Entry(
             api.name, sent, outgoing.status, plan.fixture, plan.phase,
@@ -202,6 +204,28 @@ def _as_chosen(plan: Plan, choice: ToolChoice) -> Plan:
     if len(calls) == len(scripted):
         return plan
     return replace(plan, reply=replace(plan.reply, calls=calls, finish_reason=None))
+
+
+def _record_reply(
+    api: Api, delivery: Delivery, response: JsonObject, outgoing: Outgoing, *, is_cut: bool
+) -> None:
+    """Add steps for what was really sent, which is not always what the script said."""
+    transcript, reply = active_transcript(), delivery.reply
+    if api is MESSAGES:
+        # This API can only send arguments that are an object.
+        inputs = [block["input"] for block in response["content"] if "input" in block]
+        pairs = zip(reply.calls, inputs, strict=True)
+        calls = [
+            replace(call, arguments=json.dumps(sent, ensure_ascii=False)) for call, sent in pairs
+        ]
+        reply = replace(reply, calls=calls)
+    is_streamed = delivery.request.get("stream")
+    if is_streamed:
+        transcript.steps += fragment_steps(outgoing.content)
+    if is_cut:
+        transcript.add(Step("fault", "The reply broke off before its end.", failed=True))
+    else:
+        transcript.add_reply(reply, None if is_streamed else response, is_exact=True)
 
 
 def _record_rejection(api: Api, body: Any, violation: Violation) -> None:

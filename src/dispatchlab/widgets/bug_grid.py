@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from dispatchlab.widgets.rendering import render
 from dispatchlab.widgets.view import View, note_html
+from dispatchlab.wording import counted
 
 
 @dataclass(frozen=True)
@@ -16,7 +17,7 @@ class Row:
     failed: Sequence[bool]
 
 
-@dataclass(repr=False)
+@dataclass(repr=False, eq=False)
 class BugGrid(View):
     """A table with a column for each test and a row for each version of the code.
 
@@ -37,7 +38,7 @@ class BugGrid(View):
         if not self.passes_on_correct_code:
             return "Your tests fail on correct code, so no bug counts as caught yet."
         bugs = [row for row in self.rows if row.is_bug]
-        return f"Your tests caught {sum(map(self.is_good, bugs))} of {len(bugs)} bugs."
+        return f"Your tests caught {sum(map(self.is_good, bugs))} of {counted(len(bugs), 'bug')}."
 
     def is_good(self, row: Row) -> bool:
         if row.is_bug:

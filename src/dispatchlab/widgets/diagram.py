@@ -22,6 +22,10 @@ _ARROWS = {
     "fault": (_MODEL, _CODE, "The request fails"),
     "rejected": (_MODEL, _CODE, "The API rejects the request"),
     "crash": (_CODE, _CODE, "The run goes wrong"),
+    "fragment": (_MODEL, _CODE, "Part of a stream arrives"),
+    "check": (_USER, _CODE, "The check tries your code"),
+    "raise": (_CODE, _USER, "An exception comes out"),
+    "refusal": (_CODE, _MODEL, "Your code refuses the call"),
 }
 
 
@@ -67,13 +71,22 @@ def arrows(steps: Sequence[Step]) -> list[Arrow]:
     """Lay out the steps as arrows, and give each call and its result the same tag."""
     tags: dict[str, Tag] = {}
     calls, drawn = 0, []
+    streamed: set[str] = set()
     for number, step in enumerate(steps, start=1):
         for call_id in step.call_ids:
             # A provider may use an id again in a later turn, and that is another call.
-            if step.kind == "call" or call_id not in tags:
+            is_new = step.kind in ("call", "fragment") and call_id not in streamed
+            if is_new or call_id not in tags:
                 tags[call_id] = Tag(_label(calls), calls % COLOURS, call_id)
                 calls += 1
         start, end, heading = _ARROWS[step.kind]
+        if step.kind == "request":
+            streamed.clear()
+        elif step.kind == "fragment":
+            streamed.update(step.call_ids or [""])
+        elif step.kind in ("call", "text") and streamed:
+            # Nothing more is sent, so there is no arrow.
+            start, end, heading = _MODEL, _MODEL, "What the fragments add up to"
         if step.kind == "rejected" and step.data is None:
             # It was found in a log. Whether any API refused it is not known.
             start, heading = _CODE, "The conversation breaks a rule"

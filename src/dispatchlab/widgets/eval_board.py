@@ -14,6 +14,7 @@ from dispatchlab.widgets.diagram import arrows
 from dispatchlab.widgets.rendering import render
 from dispatchlab.widgets.stepper import Stepper
 from dispatchlab.widgets.view import View, button
+from dispatchlab.wording import counted
 
 MAX_LISTED_CASES = 50
 MAX_PASSING_CONVERSATIONS = 200
@@ -121,7 +122,9 @@ class EvalBoard(View):
         for summary, grouped in zip(self._summaries, self._grouped, strict=True):
             outcomes = summary.run.outcomes()
             passes = [passed for case in outcomes.values() for passed in case]
-            lines.append(f"{summary.title}: {sum(passes)} of {len(passes)} trials passed")
+            lines.append(
+                f"{summary.title}: {sum(passes)} of {counted(len(passes), 'trial')} passed"
+            )
             if summary.is_baseline:
                 continue
             failing = [name for name, passed in outcomes.items() if not all(passed)]
@@ -131,7 +134,7 @@ class EvalBoard(View):
                 count = f"{sum(outcomes[name])} of {len(outcomes[name])}"
                 lines.append(f"  ✗ {name}: {count}. {first.message[:400]}")
             if len(failing) > MAX_LISTED_CASES:
-                lines.append(f"  ✗ and {len(failing) - MAX_LISTED_CASES:,} more cases")
+                lines.append(f"  ✗ and {len(failing) - MAX_LISTED_CASES:,} more")
             if summary.comparison:
                 lines.append(f"  {summary.comparison}")
             lines += [f"  Blocked: {why}" for why, _ in summary.blockers] or ["  May be released."]

@@ -89,7 +89,7 @@ class VerdictExplorer(View):
     def controls(self) -> list[Any]:
         import ipywidgets
 
-        from dispatchlab.widgets.slider import Slider
+        from dispatchlab.widgets.forms import Slider
 
         cases = Slider(label="Cases", value=self._cases, last=self.MOST_CASES)
         trials = Slider(label="Trials", value=self._trials, last=self.MOST_TRIALS)

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from dispatchlab.errors import InputError
+from dispatchlab.transcript import JsonObject
 from dispatchlab.widgets.rendering import render
-from dispatchlab.widgets.view import View, button, note_html
+from dispatchlab.widgets.view import View, note_html
 
 NOT_KEPT = (
     "You are on Binder, where your work is not kept. The machine is deleted after about ten idle "
@@ -20,7 +21,7 @@ class HandIn(View):
 
     def __init__(
         self,
-        export: Callable[[str], Path],
+        export: Callable[[str], tuple[Path, list[str]]],
         restore: Callable[[bytes, str], list[str]],
         on_binder: bool,
     ) -> None:
@@ -37,7 +38,8 @@ class HandIn(View):
     def controls(self) -> list[Any]:
         import ipywidgets
 
-        name = ipywidgets.Text(description="Student id", placeholder="Optional")
+        from dispatchlab.widgets.forms import BundleForm
+
         upload = ipywidgets.FileUpload(
             accept=".zip", description="Restore a bundle", layout={"width": "auto"}
         )
@@ -49,16 +51,22 @@ class HandIn(View):
             except (InputError, OSError) as error:
                 result.value = note_html(f"✗ {error}")
 
-        def make() -> str:
-            path = self._export(name.value)
+        def make(fields: JsonObject) -> str:
+            if fields["unsaved"]:
+                raise InputError(
+                    f"No bundle was made, because {', '.join(fields['unsaved'])} has unsaved "
+                    "edits. Choose File > Save All, then press the button again."
+                )
+            path, contents = self._export(fields["student"])
             data = base64.b64encode(path.read_bytes()).decode()
-            return render("download.html", name=path.name, data=data)
+            return render("download.html", name=path.name, data=data, contents=contents)
 
         def bring_in() -> str:
-            file = upload.value[0]
+            # Cleared, so that the same file can be chosen again.
+            file, upload.value = upload.value[0], ()
             return note_html("\n".join(self._restore(bytes(file.content), file.name)))
 
         upload.observe(lambda change: show(bring_in) if change.new else None, "value")
-        row = [name, button("Make a bundle", lambda: show(make)), upload]
+        row = [BundleForm(lambda fields: show(lambda: make(fields))), upload]
         warning = [ipywidgets.HTML(note_html(f"⚠ {self._warning}"))] if self._warning else []
         return [*warning, ipywidgets.HBox(row, layout={"flex_flow": "row wrap"}), result]

@@ -60,3 +60,20 @@ class Progress(View):
 
     def html(self) -> str:
         return render("progress.html", progress=self)
+
+
+class ContinueLink(View):
+    """A link to the exercise that a learner worked on last, if there is one."""
+
+    OTHERWISE = "Once you have saved an answer, this cell links to where you left off."
+
+    def __init__(self, exercise: ExerciseProgress | None) -> None:
+        self._exercise = exercise
+
+    def text(self) -> str:
+        if self._exercise is None:
+            return self.OTHERWISE
+        return f"Continue where I left off: {self._exercise.link}"
+
+    def html(self) -> str:
+        return render("continue.html", exercise=self._exercise, otherwise=self.OTHERWISE)

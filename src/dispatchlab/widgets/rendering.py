@@ -7,6 +7,7 @@ from typing import Any
 import jinja2
 
 from dispatchlab.widgets.diagram import where_it_broke
+from dispatchlab.wording import counted, percent
 
 MAX_SHOWN_CHARACTERS = 20_000
 
@@ -34,7 +35,13 @@ def environment(package: str) -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    templates.filters.update(pretty=pretty, clipped=clipped, where_it_broke=where_it_broke)
+    templates.filters.update(
+        pretty=pretty,
+        clipped=clipped,
+        where_it_broke=where_it_broke,
+        counted=counted,
+        percent=percent,
+    )
     templates.globals["most_shown"] = MAX_SHOWN_CHARACTERS
     return templates
 

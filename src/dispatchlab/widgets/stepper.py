@@ -15,21 +15,26 @@ STATIC_ROWS = 60
 class Stepper(View):
     """A sequence diagram of a transcript, with controls to walk through its steps.
 
-    `if_empty` is shown when the transcript has no steps.
+    `if_empty` is shown when the transcript has no steps. `caption` says what the run is.
     """
 
-    def __init__(self, transcript: Transcript, if_empty: str = "Nothing happened.") -> None:
+    def __init__(
+        self, transcript: Transcript, if_empty: str = "Nothing happened.", *, caption: str = ""
+    ) -> None:
+        self._caption = caption
         self.transcript = transcript
         self._arrows = arrows(transcript.steps)
         self._if_empty = if_empty
 
     def text(self) -> str:
-        return "\n".join(map(str, self._arrows[-STATIC_ROWS:])) or self._if_empty
+        steps = "\n".join(map(str, self._arrows[-STATIC_ROWS:])) or self._if_empty
+        return f"{self._caption}\n{steps}" if self._caption else steps
 
     def html(self) -> str:
         if not self._arrows:
             return note_html(self._if_empty)
-        return render("stepper_static.html", arrows=self._arrows[-STATIC_ROWS:])
+        caption = note_html(self._caption) if self._caption else ""
+        return caption + render("stepper_static.html", arrows=self._arrows[-STATIC_ROWS:])
 
     def page(self, title: str) -> str:
         """Render a whole HTML page, which steps through with no kernel and no network."""
@@ -48,7 +53,7 @@ class Stepper(View):
     def controls(self) -> list[Any]:
         import ipywidgets
 
-        from dispatchlab.widgets.slider import Slider
+        from dispatchlab.widgets.forms import Slider
 
         if not self._arrows:
             return []
@@ -60,4 +65,5 @@ class Stepper(View):
         back = button("Back", lambda: slider.move(-1))
         forward = button("Next", lambda: slider.move(1))
         bar = ipywidgets.HBox([back, forward, slider], layout={"flex_flow": "row wrap"})
-        return [bar, picture]
+        caption = [ipywidgets.HTML(note_html(self._caption))] if self._caption else []
+        return [*caption, bar.add_class("dl-steps"), picture]

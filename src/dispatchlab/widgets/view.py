@@ -9,7 +9,15 @@ from dispatchlab.widgets.rendering import render, styles
 
 
 class View(ABC):
-    """A widget that is live where a kernel runs, and static HTML or plain text elsewhere."""
+    """A widget that is live where a kernel runs, and static HTML or plain text elsewhere.
+
+    Attributes:
+        can_go_out_of_date: Whether it rests on the learner's code. It is then always live.
+    """
+
+    can_go_out_of_date = False
+    how_to_update = "Run this cell again."
+    _warning = ""
 
     @abstractmethod
     def text(self) -> str:
@@ -28,16 +36,33 @@ class View(ABC):
         """The live form, or None if there is none."""
         import ipywidgets
 
-        if not (controls := self.controls()):
+        from dispatchlab.widgets.forms import Keys
+
+        controls = self.controls()
+        if not controls and not self.can_go_out_of_date:
             return None
-        sheet = ipywidgets.HTML(styles(), layout={"display": "none"})
-        return ipywidgets.VBox([sheet, *controls]).add_class("dl-live")
+        unseen = ipywidgets.Box([ipywidgets.HTML(styles()), Keys()], layout={"display": "none"})
+        body = controls or [ipywidgets.HTML(self.html())]
+        return ipywidgets.VBox([unseen, self._banner, *body]).add_class("dl-live")
+
+    @cached_property
+    def _banner(self) -> Any:
+        import ipywidgets
+
+        return ipywidgets.HTML(self._warning)
+
+    def mark_out_of_date(self, reason: str) -> None:
+        """Say, above the widget, that it no longer shows the latest run. No reason clears that."""
+        text = f"{reason} {self.how_to_update}"
+        self._warning = render("out_of_date.html", text=text) if reason else ""
+        if "_banner" in vars(self):
+            self._banner.value = self._warning
 
     def __repr__(self) -> str:
         return self.text()
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
-        bundle = {"text/plain": self.text(), "text/html": styles() + self.html()}
+        bundle = {"text/plain": self.text(), "text/html": styles() + self._warning + self.html()}
         is_unattended = os.environ.get("DISPATCHLAB_STATIC") or os.environ.get("NBGRADER_EXECUTION")
         if is_unattended or self.widget is None:
             return bundle

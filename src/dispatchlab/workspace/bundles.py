@@ -1,6 +1,8 @@
 """Packs a learner's saved work into one file, and unpacks it somewhere else."""
 
+import hashlib
 import io
+import json
 import re
 import zipfile
 from datetime import UTC, datetime
@@ -10,11 +12,18 @@ from typing import IO
 from dispatchlab.archives import Archive
 from dispatchlab.documents import write_atomically
 from dispatchlab.errors import InputError
+from dispatchlab.lab_server import as_saved
 from dispatchlab.lessons import bundle
+from dispatchlab.lessons.cells import source_of
+from dispatchlab.lessons.material import lesson_names, lesson_path
 from dispatchlab.lessons.reading import parse_notebook
 from dispatchlab.transcript import JsonObject
 from dispatchlab.workspace import folder as folders
+from dispatchlab.workspace import repeats
 from dispatchlab.workspace.merging import combined, merged, same_cells
+
+LARGE_NOTEBOOK_BYTES = 5 * 2**20
+LONG_OUTPUT_CHARACTERS = 100_000
 
 
 def export(folder: Path, student: str = "", out: Path | None = None) -> Path:
@@ -33,8 +42,10 @@ def export(folder: Path, student: str = "", out: Path | None = None) -> Path:
         and path.resolve() != out.resolve()
         and not _is_untouched(path, course)
     ]
-    if len(paths) >= bundle.MAX_FILES or sum(p.stat().st_size for p in paths) >= bundle.MAX_BYTES:
-        largest = max(paths, key=lambda path: path.stat().st_size)
+    lightened = {path: content for path in paths if (content := _without_long_outputs(path))}
+    sizes = {path: len(lightened.get(path, b"")) or path.stat().st_size for path in paths}
+    if len(paths) >= bundle.MAX_FILES or sum(sizes.values()) >= bundle.MAX_BYTES:
+        largest = max(paths, key=sizes.__getitem__)
         raise InputError(
             f"A bundle holds at most {bundle.MAX_FILES:,} files and {bundle.MAX_BYTES >> 20} MB. "
             f"Move some out of {folder}: the largest is {largest}."
@@ -44,7 +55,9 @@ def export(folder: Path, student: str = "", out: Path | None = None) -> Path:
         manifest = bundle.Manifest(student=student, created=datetime.now(UTC))
         archive.writestr(str(bundle.MANIFEST), manifest.model_dump_json())
         for path in paths:
-            archive.writestr(path.relative_to(folder).as_posix(), path.read_bytes())
+            archive.writestr(
+                path.relative_to(folder).as_posix(), lightened.get(path) or path.read_bytes()
+            )
     if out.exists() and out.parent.resolve() != folder.resolve() and not _is_bundle(out):
         raise InputError(f"{out} exists, and is not a bundle. Choose another name.")
     if out.exists():
@@ -54,8 +67,40 @@ def export(folder: Path, student: str = "", out: Path | None = None) -> Path:
     return out
 
 
+def contents_of(path: Path, folder: Path) -> list[str]:
+    """Say which lessons a bundle of this folder holds, and when each of them was last saved."""
+    packed = Archive(path, path.name, bundle.MAX_FILES, bundle.MAX_BYTES).files
+    lines = [
+        f"{name}, as saved {datetime.fromtimestamp(lesson.stat().st_mtime):%d %b at %H:%M:%S}"
+        for name in lesson_names()
+        if PurePosixPath((lesson := lesson_path(folder, name)).relative_to(folder).as_posix())
+        in packed
+    ]
+    if not lines:
+        return ["It holds no lesson, since none was changed and saved. Unsaved edits are left out."]
+    return ["It holds these lessons. Any unsaved edits are left out.", *lines]
+
+
+def _without_long_outputs(path: Path) -> bytes | None:
+    """Give a notebook that has grown by printing, without what it printed. None for other files."""
+    if path.suffix != ".ipynb" or path.stat().st_size <= LARGE_NOTEBOOK_BYTES:
+        return None
+    try:
+        notebook = parse_notebook(path.read_bytes())
+    except InputError:
+        return None
+    for cell in notebook["cells"]:
+        if len(json.dumps(cell.get("outputs"))) > LONG_OUTPUT_CHARACTERS:
+            cell["outputs"] = []
+    return json.dumps(notebook, indent=1).encode()
+
+
 def restore(source: Path | IO[bytes], name: str, folder: Path) -> list[str]:
-    """Add a bundle's work to a folder. Where both hold an answer, both are kept."""
+    """Add a bundle's work to a folder. Where both hold an answer, both are kept.
+
+    The bundle's answer takes the answer's cell, unless this bundle has been restored here before.
+    The folder's is then the later work, and a cell with this command may just have run again.
+    """
     archive = Archive(source, name, bundle.MAX_FILES, bundle.MAX_BYTES)
     bundle.read_manifest(archive, name)
     files = {folder / path: archive.read(path) for path in archive.files if _travels(path)}
@@ -73,25 +118,40 @@ def restore(source: Path | IO[bytes], name: str, folder: Path) -> list[str]:
                 f"{name} cannot be restored: {path} would be both a file and a folder."
             )
     done = [line for line in folders.init(folder) if not line.startswith("Added")]
+    action = f"restore {hashlib.sha256(b''.join(files.values())).hexdigest()[:16]}"
+    is_repeat = repeats.times_done(folder, action) > 0
     for path, content in files.items():
+        if repeats.take_in(folder, path, content):
+            continue
         if path in course:
-            done.append(_restore_lesson(folder, path, content, course[path]))
-        elif not path.exists() or path.read_bytes() != content:
+            done.append(_restore_lesson(folder, path, content, course[path], is_repeat))
+        elif not path.exists() or (path.read_bytes() != content and not is_repeat):
             if path.exists():
                 copy = folders.back_up(folder, path.name, path.read_bytes())
                 done.append(f"The {path.name} that was here is now {copy}.")
             write_atomically(path, content)
+    if is_repeat:
+        done.append("This bundle was restored here before, so your later work keeps its place.")
+    repeats.note_done(folder, action)
     return [*done, f"Restored {name}. {folders.RELOAD}"]
 
 
-def _restore_lesson(folder: Path, path: Path, content: bytes, lesson: JsonObject) -> str:
+def _restore_lesson(
+    folder: Path, path: Path, content: bytes, lesson: JsonObject, is_repeat: bool
+) -> str:
     try:
         brought = parse_notebook(content)
     except InputError as error:
         copy = folders.back_up(folder, path.name, content)
         return f"The bundle's {path.name} is damaged: {error}. It is kept as {copy}."
     here = folders.read(path)
-    together = merged(combined(here["cells"], merged(brought["cells"], lesson)["cells"]), lesson)
+    if is_repeat:
+        held = set(map(source_of, here["cells"]))
+        earlier, later = [c for c in brought["cells"] if source_of(c) not in held], here["cells"]
+    else:
+        earlier, later = here["cells"], brought["cells"]
+    together = merged(combined(earlier, merged(later, lesson)["cells"]), lesson)
+    as_saved(together)
     if not same_cells(here, lesson):
         folders.back_up(folder, path.name, path.read_bytes())
     folders.save(path, together)

@@ -6,19 +6,22 @@ from pathlib import Path
 
 from dispatchlab.documents import read_document, write_atomically
 from dispatchlab.errors import InputError, suggestion
+from dispatchlab.lab_server import as_saved
 from dispatchlab.lessons.alignment import align
 from dispatchlab.lessons.bundle import BACKUPS
 from dispatchlab.lessons.catalogue import installed_lessons
 from dispatchlab.lessons.cells import grade_id, role_of
 from dispatchlab.lessons.handout import Handout
 from dispatchlab.lessons.material import INDEX, index_page, learner_copy, lesson_names, lesson_path
-from dispatchlab.lessons.reading import parse_notebook
+from dispatchlab.lessons.reading import TooLarge, parse_notebook
 from dispatchlab.transcript import JsonObject
+from dispatchlab.workspace import repeats
 from dispatchlab.workspace.merging import merged, same_cells
 
 FORMAT = 1
 STATE = ".dispatchlab"
 _MARKER = Path(STATE, "folder.json")
+_NBGRADERS = ("source", "release", "submitted", "autograded")
 
 
 def course_files(folder: Path) -> dict[Path, JsonObject]:
@@ -29,6 +32,7 @@ def course_files(folder: Path) -> dict[Path, JsonObject]:
 def require_ours(folder: Path) -> None:
     if not folder.is_dir():
         raise InputError(f"There is no folder {folder}. Create it with: dispatchlab init {folder}")
+    _refuse_course_material(folder)
     if (folder / _MARKER).exists():
         marker = read_document(folder / _MARKER)
         if not isinstance(marker, dict) or marker.get("format") != FORMAT:
@@ -39,10 +43,29 @@ def require_ours(folder: Path) -> None:
         raise InputError(f"{folder} is not a learner's folder. Name one, or a new or empty folder.")
 
 
+def _refuse_course_material(folder: Path) -> None:
+    """Refuse a folder of lessons' sources, or a part of an instructor's course, or one inside."""
+    here = folder.resolve()
+    for place in (here, *here.parents[:2]):
+        has_sources = any(
+            (place / name / f"{name}.md").is_file() and (place / name / "checks").is_dir()
+            for name in lesson_names()
+        )
+        is_an_instructors = (
+            place.name in _NBGRADERS and (place.parent / "nbgrader_config.py").is_file()
+        )
+        if has_sources or is_an_instructors:
+            raise InputError(
+                f"{folder} holds the course's own files, so it cannot be a learner's folder. "
+                "Name a new or empty folder elsewhere."
+            )
+
+
 def claim(folder: Path) -> None:
     """Mark a new or empty folder as ours, before anything else is written to it."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, not a folder.")
+    _refuse_course_material(folder)
     if (folder / _MARKER).exists() or any(folder.glob("[!.]*")):
         require_ours(folder)
     if not (folder / _MARKER).exists():
@@ -61,11 +84,15 @@ def init(folder: Path) -> list[str]:
             continue
         try:
             theirs = parse_notebook(path.read_bytes())
+        except TooLarge as error:
+            done.append(f"{name} was left as it is: {error}.")
+            continue
         except InputError as error:
             copy = replace(folder, path, lesson)
             done.append(f"{name} was damaged: {error}. It is kept as {copy}, and a new one added.")
             continue
         if not same_cells(theirs, updated := merged(theirs["cells"], lesson)):
+            as_saved(updated)
             done.append(f"Updated {name}. Its earlier form is {replace(folder, path, updated)}.")
     _add_missing_data_files(folder)
     return done
@@ -78,8 +105,11 @@ def _add_missing_data_files(folder: Path) -> None:
                 write_atomically(path, data.read_bytes())
 
 
-def reset(folder: Path, target: str) -> str:
-    """Put an exercise or a whole lesson back as it was handed out."""
+def reset(folder: Path, target: str, time: int | None = None) -> str:
+    """Put an exercise or a whole lesson back as it was handed out.
+
+    From a notebook's cell it acts only once for each `time`, since Run All would repeat it.
+    """
     require_ours(folder)
     lessons = {name: learner_copy(name) for name in lesson_names()}
     homes = {
@@ -94,6 +124,15 @@ def reset(folder: Path, target: str) -> str:
     if not path.exists():
         save(path, fresh)
         return f"Restored {path}."
+    if time or repeats.may_come_from_a_cell([path, folder / INDEX], target):
+        done = repeats.times_done(folder, f"reset {target}")
+        if (time or 1) <= done:
+            return (
+                f"Nothing was changed: this reset has been done already, and you can delete its "
+                f"cell. To start {target} afresh again, run:\n"
+                f"dispatchlab reset {target} --time {done + 1}"
+            )
+        repeats.note_done(folder, f"reset {target}", time or 1)
     if target not in lessons:
         cells = read(path)["cells"]
         slot = next(s for s in align(cells, Handout(fresh)) if grade_id(s.reference) == target)
@@ -109,6 +148,8 @@ RELOAD = "If a lesson is open in JupyterLab, choose File > Reload Notebook from 
 def read(path: Path) -> JsonObject:
     try:
         return parse_notebook(path.read_bytes())
+    except TooLarge as error:
+        raise TooLarge(f"{path} cannot be read: {error}.") from None
     except InputError as error:
         raise InputError(f"{path} is damaged: {error}. `dispatchlab init` sets it aside.") from None
 

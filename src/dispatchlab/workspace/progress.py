@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import json
-import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,16 +11,18 @@ from dispatchlab.checking.blame import CHECKS_FOLDER
 from dispatchlab.documents import write_atomically
 from dispatchlab.errors import InputError
 from dispatchlab.lessons.assembly import Assembly
-from dispatchlab.lessons.cells import digest
+from dispatchlab.lessons.cells import digest, grade_id, role_of, source_of
 from dispatchlab.lessons.folder import visible_files
 from dispatchlab.lessons.handout import Handout
-from dispatchlab.lessons.material import learner_copy, lesson_names, lesson_path
+from dispatchlab.lessons.material import learner_copy, lesson_names, lesson_path, solved_copy
+from dispatchlab.lessons.reading import TooLarge
 from dispatchlab.lessons.repair import repair
 from dispatchlab.running.conditions import Conditions, Desk
 from dispatchlab.running.fingerprint import code_digest, file_digest
 from dispatchlab.running.launcher import Launcher, default_jobs, launching
 from dispatchlab.widgets.progress import ExerciseProgress, LessonProgress
 from dispatchlab.workspace import folder as folders
+from dispatchlab.workspace.left_off import linked_exercises
 
 
 @dataclass
@@ -54,9 +55,13 @@ def progress_in(folder: Path) -> list[LessonProgress]:
 
 
 def _saved(folder: Path, name: str) -> _SavedLesson:
-    handout, problem = Handout(learner_copy(name)), ""
+    # With its hidden tests, as the class grader has it. Only the seed differs.
+    tests = {grade_id(c): source_of(c) for c in solved_copy(name)["cells"] if role_of(c) == "test"}
+    handout, problem = Handout(learner_copy(name), tests), ""
     try:
         notebook = folders.read(lesson_path(folder, name))
+    except TooLarge as error:
+        problem, notebook = str(error), handout.notebook
     except (InputError, OSError):
         problem = "This notebook is missing or damaged. `dispatchlab init` puts that right."
         notebook = handout.notebook
@@ -103,18 +108,13 @@ async def _check(lesson: _SavedLesson, launcher: Launcher) -> None:
 
 
 def _progress(lesson: _SavedLesson) -> LessonProgress:
-    exercises, anchor = [], ""
-    for piece in lesson.assembly.pieces:
-        if piece.kind == "other" and (headings := re.findall(r"(?m)^### (.+)", piece.source)):
-            anchor = headings[-1].replace("`", "").replace(" ", "-")
-        if piece.kind not in ("answer", "written"):
-            continue
+    exercises = []
+    for piece, link in linked_exercises(lesson.name, lesson.assembly):
         if not piece.is_attempted:
             status = "not attempted"
         elif piece.kind == "written":
             status = "written"
         else:
             status = (lesson.verdicts or {}).get(piece.grade_id, "wrong")
-        link = f"{lesson.name}/{lesson.name}.ipynb#{anchor}"
         exercises.append(ExerciseProgress(piece.grade_id, status, link))
     return LessonProgress(lesson.name, exercises, lesson.problem)

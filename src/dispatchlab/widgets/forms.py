@@ -1,0 +1,70 @@
+"""The widgets that need a little JavaScript of their own. Each script is in `templates/`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import anywidget
+import traitlets
+
+from dispatchlab.transcript import JsonObject
+
+
+def _script(name: str) -> str:
+    return (Path(__file__).parent / "templates" / name).read_text(encoding="utf-8")
+
+
+class Slider(anywidget.AnyWidget):
+    """A slider over the whole numbers from 1 to `last`. With `can_play`, it has a Play button.
+
+    The sliders of ipywidgets have no names for a screen reader.
+    """
+
+    _esm = _script("slider.js")
+
+    label = traitlets.Unicode().tag(sync=True)
+    value = traitlets.Int(1).tag(sync=True)
+    last = traitlets.Int(1).tag(sync=True)
+    can_play = traitlets.Bool(False).tag(sync=True)
+
+    def move(self, by: int) -> None:
+        self.value = max(1, min(self.value + by, self.last))
+
+
+class Keys(anywidget.AnyWidget):
+    """An unseen widget that keeps JupyterLab from taking the keys of the controls beside it."""
+
+    _esm = _script("keys.js")
+
+
+class _Form(anywidget.AnyWidget):
+    """A form that sends all of its fields in one message, and waits until that is answered.
+
+    Separate widgets send their values late when the kernel is busy, after the button's click.
+    """
+
+    def __init__(self, on_submit: Callable[[JsonObject], None], **values: Any) -> None:
+        super().__init__(**values)
+        self._on_submit = on_submit
+        self.on_msg(lambda _, fields, __: self.submit(fields))
+
+    def submit(self, fields: JsonObject) -> None:
+        try:
+            self._on_submit(fields)
+        finally:
+            self.send("done")
+
+
+class CallForm(_Form):
+    """The form for a call, which submits its `name` and `arguments`."""
+
+    _esm = _script("form.js") + _script("call_form.js")
+
+    tools = traitlets.List(traitlets.Unicode()).tag(sync=True)
+    arguments = traitlets.Unicode().tag(sync=True)
+
+
+class BundleForm(_Form):
+    """The form for a bundle. It saves the open files, and submits `student` and those `unsaved`."""
+
+    _esm = _script("form.js") + _script("bundle_form.js")
