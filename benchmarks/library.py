@@ -14,9 +14,10 @@ from dispatchlab import agent
 from dispatchlab.checking import SuiteExercise
 from dispatchlab.lessons.catalogue import find_exercise
 from dispatchlab.lessons.material import ROOT
-from dispatchlab.notebook import watch
 from dispatchlab.shop import Shop
 from dispatchlab.sim import Simulator, call
+from dispatchlab.transcript import Transcript
+from dispatchlab.widgets.stepper import Stepper
 
 sys.path.insert(0, str(ROOT / "tests"))
 from support import wire
@@ -57,8 +58,10 @@ def checks() -> None:
 
 
 def stepper() -> None:
-    client = Simulator([*[call("look_up_order", {"order_id": "1042"})] * 49, "Done."]).openai()
-    view = watch(lambda: agent.run_loop(client, [wire.USER], Shop().tools, 50))
+    client = Simulator([*[call("look_up_order", {"order_id": "1042"})] * 249, "Done."]).openai()
+    with Transcript().recording() as transcript:
+        agent.run_loop(client, [wire.USER], Shop().tools, 250)
+    view = Stepper(transcript)
     click = view.controls()[0].children[1].click
     taken = []
     for _ in view.transcript.steps[1:]:

@@ -53,4 +53,8 @@ def _jupyter_server_extension_points() -> list[dict[str, str]]:
 
 
 def _load_jupyter_server_extension(server: Any) -> None:
+    """Do nothing yet. Another extension, such as jupytext, may still replace the manager."""
+
+
+async def _start_jupyter_server_extension(server: Any) -> None:
     server.contents_manager.register_pre_save_hook(_before_saving)

@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 
 from dispatchlab.lessons.material import ROOT, lesson_path
 from dispatchlab.workspace import folder as folders
+from dispatchlab.workspace.left_off import show_on_the_index
 from support.answers import solution_source
 from support.browser import TOKEN, Lab, jupyterlab
 from support.notebooks import answered, write
@@ -19,6 +20,7 @@ from support.servers import PATIENCE
 
 pytestmark = pytest.mark.slow
 
+SESSION_ID = "window.jupyterapp.shell.currentWidget.sessionContext.session.id"
 GALLERY = [
     """from dispatchlab import agent
 from dispatchlab.notebook import *
@@ -120,7 +122,7 @@ def test_a_busy_kernel_gets_all_of_the_text_and_a_reopened_notebook_has_its_pict
         lab.run(text)
     model = lab.run("be_the_model(")
     expect(model.get_by_label("Arguments")).to_be_visible()
-    lab.run("import os, time")
+    lab.cell("import os, time").locator(".cm-content").press("ControlOrMeta+Enter")
     model.get_by_label("Arguments").fill("")
     model.get_by_label("Arguments").press_sequentially("all of this text")
     model.get_by_role("button", name="Send").click()
@@ -135,7 +137,7 @@ def test_a_busy_kernel_gets_all_of_the_text_and_a_reopened_notebook_has_its_pict
     expect(model).not_to_contain_text("Out of date")
 
     lab.command("docmanager:save")
-    page.evaluate("window.jupyterapp.shell.currentWidget.sessionContext.shutdown()")
+    page.request.delete(f"{lab.url}/api/sessions/{page.evaluate(SESSION_ID)}?token={TOKEN}")
     lab.open("n.ipynb")
     expect(page.locator(".dl-saved")).to_have_count(2)
     expect(page.locator(".jp-OutputArea").first).to_contain_text("Request 1")
@@ -172,8 +174,11 @@ def test_a_stuck_check_says_how_to_stop_it_and_a_restart_keeps_the_work(page, st
     page.keyboard.press("ControlOrMeta+Enter")
     expect(page.get_by_text("The check of dispatch is still running")).to_be_visible()
     keep_picture(lab.cell("def mine"), "stuck")
-    page.evaluate("window.jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
-    lab.command("docmanager:save")
+    page.get_by_role("button", name="Restart the kernel", exact=True).click()
+    page.get_by_role("button", name="Confirm Kernel Restart").click()
+    lab.wait_for_kernel()
+    page.keyboard.press("ControlOrMeta+S")
+    expect(page.locator(".lm-TabBar-tab.jp-mod-dirty")).to_have_count(0)
     saved = (folder / "n.ipynb").read_text("utf-8")
     assert ("def mine" in saved, "still running" in saved) == (True, False)
 
@@ -182,7 +187,8 @@ def test_a_stuck_check_says_how_to_stop_it_and_a_restart_keeps_the_work(page, st
 def test_links_lead_to_their_lessons_from_any_address(page, tmp_path, route):
     folders.init(folder := tmp_path / "root" / "work")
     write(lesson_path(folder, "02_dispatch"), answered(only=["find_calls", "wrong_types"]))
-    with jupyterlab(["dispatchlab", "start", str(folder), f"--ServerApp.root_dir={folder.parent}"], tmp_path / "home") as url:  # fmt: skip
+    show_on_the_index(folder)
+    with jupyterlab(["jupyterlab", str(folder.parent)], tmp_path / "home") as url:  # fmt: skip
         page.set_default_timeout(PATIENCE)
         page.goto(f"{url}/{route}/work/index.ipynb?token={TOKEN}")
 

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from dispatchlab.checking.capture import ipython
 
 STILL_RUNNING = (
-    "{what} is still running. If Kernel > Interrupt Kernel does not stop it, your code is stuck "
-    "inside one call, such as a regular expression. Then choose Kernel > Restart Kernel: your "
-    "cells are kept, and you only need to run them again."
+    "{what} is still running, for as long as this cell shows [*]. If Kernel > Interrupt Kernel "
+    "does not stop it, your code is stuck inside one call, such as a regular expression. Then "
+    "choose Kernel > Restart Kernel. Your cells are kept, and you only need to run them again."
 )
 
 

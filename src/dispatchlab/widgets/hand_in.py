@@ -69,4 +69,8 @@ class HandIn(View):
         upload.observe(lambda change: show(bring_in) if change.new else None, "value")
         row = [BundleForm(lambda fields: show(lambda: make(fields))), upload]
         warning = [ipywidgets.HTML(note_html(f"⚠ {self._warning}"))] if self._warning else []
-        return [*warning, ipywidgets.HBox(row, layout={"flex_flow": "row wrap"}), result]
+        return [
+            *warning,
+            ipywidgets.HBox(row, layout={"flex_flow": "row wrap", "align_items": "flex-end"}),
+            result,
+        ]
