@@ -184,7 +184,7 @@ class EvalBoard(View):
                 control.tooltip = f"{name}, {cell.run}, {ALL_CHECKS[cell.check]}: {cell.label}"
                 control.disabled = cell.example is None
                 grid.append(control.add_class(cell.tone))
-        columns = f"max-content repeat({len(self._runs) * len(self._checks)}, minmax(3.6em, 6.5em))"
+        columns = f"max-content repeat({len(self._runs) * len(self._checks)}, minmax(4.4em, 6.5em))"
         table = ipywidgets.GridBox(grid, layout={"grid_template_columns": columns})
         return [ipywidgets.HTML(self._render("summary")), table.add_class("dl-board"), opened]
 
