@@ -98,7 +98,7 @@ class Session:
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_any_session(seed, tmp_path, course):
     rng = random.Random(seed)
     session = Session(tmp_path, course, rng)

@@ -17,7 +17,7 @@ from dispatchlab.lessons.cells import (
 )
 from dispatchlab.lessons.check_calls import CheckCall
 from dispatchlab.lessons.handout import Handout
-from dispatchlab.lessons.names import names_in
+from dispatchlab.lessons.names import names_in, parse_cell
 from dispatchlab.transcript import JsonObject
 
 _FENCE = re.compile(r"^```\w*[ \t]*$\n?", re.MULTILINE)
@@ -109,12 +109,18 @@ def _fill(assembly: Assembly, slot: Slot) -> Piece:
     if piece.kind not in _EDITABLE:
         if slot.edited:
             assembly.repairs.append(f"The locked cell {name} was edited, and was restored.")
-    elif answer := slot.answer:
+    elif (answer := slot.answer) and not _was_emptied(piece, answer, assembly.handout):
         piece.source, piece.is_attempted = source_of(answer), True
         if is_code(reference) and not is_code(answer):
             piece.source = _FENCE.sub("", piece.source)
             assembly.repairs.append(f"The answer {name} was not a code cell, and was made one.")
     return piece
+
+
+def _was_emptied(piece: Piece, answer: JsonObject, handout: Handout) -> bool:
+    """Say whether an answer for a check has no code left in it, which is no attempt."""
+    tree = parse_cell(source_of(answer))
+    return piece.kind == "answer" and not handout.is_plain and tree is not None and not tree.body
 
 
 def _own(cell: JsonObject) -> Piece:

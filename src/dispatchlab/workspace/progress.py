@@ -110,7 +110,7 @@ async def _check(lesson: _SavedLesson, launcher: Launcher) -> None:
 def _progress(lesson: _SavedLesson) -> LessonProgress:
     exercises = []
     for piece, link in linked_exercises(lesson.name, lesson.assembly):
-        if not piece.is_attempted:
+        if not piece.is_attempted or not piece.source.strip():
             status = "not attempted"
         elif piece.kind == "written":
             status = "written"
