@@ -14,7 +14,7 @@ JsonObject = dict[str, Any]
 FinishReason = Literal["stop", "tool_calls", "length", "content_filter", "pause_turn"]
 StepKind = Literal[
     "system", "user", "request", "call", "text", "run", "return", "answer",
-    "fault", "rejected", "crash", "fragment", "check", "raise", "refusal",
+    "fault", "rejected", "crash", "fragment", "check", "raise", "refusal", "result",
 ]  # fmt: skip
 
 FORMAT = "dispatchlab.transcript/1"

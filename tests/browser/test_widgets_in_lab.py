@@ -137,6 +137,10 @@ def test_a_busy_kernel_gets_all_of_the_text_and_a_reopened_notebook_has_its_pict
     expect(model).not_to_contain_text("Out of date")
 
     lab.command("docmanager:save")
+    page.get_by_role("button", name="Restart the kernel", exact=True).click()
+    page.get_by_role("button", name="Confirm Kernel Restart").click()
+    expect(page.get_by_text("The kernel that drew this has gone")).to_have_count(2)
+    lab.wait_for_kernel()
     page.request.delete(f"{lab.url}/api/sessions/{page.evaluate(SESSION_ID)}?token={TOKEN}")
     lab.open("n.ipynb")
     expect(page.locator(".dl-saved")).to_have_count(2)
@@ -160,6 +164,21 @@ def test_a_first_minute_and_a_hand_in_with_unsaved_edits(page, started):
     expect(form).to_contain_text("01_registry, as saved")
     with zipfile.ZipFile(folder / "my-work.dispatchlab.zip") as bundle:
         assert b"# unsaved" in bundle.read("01_registry/01_registry.ipynb")
+
+
+def test_a_reset_in_a_cell_keeps_unsaved_answers_and_acts_once(page, started):
+    lab, folder = started
+    path = lesson_path(folder, "02_dispatch")
+    lab.open("02_dispatch/02_dispatch.ipynb")
+    lab.run("def find_calls", "def find_calls(): 'unsaved'")
+    lab.run("def to_content", "def to_content(): 'first'")
+    said = lab.run("signature = inspect", "signature = inspect = 0\n!dispatchlab reset to_content")
+    expect(said).to_contain_text("Reset to_content")
+    assert [word in path.read_text("utf-8") for word in ("'unsaved'", "'first'")] == [True, False]
+    lab.open("02_dispatch/02_dispatch.ipynb")
+    lab.run("def to_content", "def to_content(): 'second'")
+    expect(lab.run("dispatchlab reset")).to_contain_text("has been done already")
+    assert "'second'" in path.read_text("utf-8")
 
 
 def test_a_stuck_check_says_how_to_stop_it_and_a_restart_keeps_the_work(page, started):

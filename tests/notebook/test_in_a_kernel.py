@@ -36,6 +36,13 @@ def test_a_widget_says_when_the_code_behind_it_changes(kernel, shown):
     assert ("Out of date" in kernel.run(shown, "d")) == (shown == "replay()")
 
 
+def test_a_value_from_a_cell_that_the_learner_added_counts_too(kernel):
+    kernel.run("LIMIT = 1", "answer")
+    kernel.run("watch(lambda: LIMIT)", "dl-1")
+    assert "Out of date" not in kernel.run("LIMIT = 2", "dl-2")
+    assert "LIMIT has changed" in kernel.run("LIMIT = 3", "added")
+
+
 def test_be_the_model_calls_the_latest_code(kernel):
     kernel.run("def dispatch(*call): return 'first'", "a")
     kernel.run("form = be_the_model(dispatch, {}).widget.children[2]", "b")

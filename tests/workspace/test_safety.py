@@ -44,6 +44,7 @@ def test_a_reset_in_a_cell_acts_once_even_on_another_machine(work, tmp_path, mon
     assert "first" not in answer(work)
     answer(work, "second")
     bundles.restore(bundles.export(work), "bundle", elsewhere := tmp_path / "elsewhere")
+    shutil.rmtree(work / "backups")
     for folder in (work, elsewhere):
         assert f"reset {target} --time 2" in folders.reset(folder, target)
         assert "second" in answer(folder)
@@ -72,7 +73,8 @@ def test_restoring_a_bundle_again_leaves_later_work_in_its_place(work, tmp_path)
 def test_export_says_what_it_holds(work):
     assert "holds no lesson" in dispatchlab("export", work)
     answer(work, "mine")
-    assert f"unsaved edits are left out.\n{LESSON}, as saved" in dispatchlab("export", work)
+    said = dispatchlab("export", work)
+    assert (f"{LESSON}, as saved" in said, "unsaved edits are left out" in said) == (True, True)
 
 
 @pytest.mark.slow
@@ -153,7 +155,7 @@ def test_status_agrees_with_the_grader_whatever_the_cells_do(work, course, tmp_p
     notebook = answered()
     cell(notebook, "find_calls")["source"] = ""
     cell(notebook, "wrong_types")["source"] += "\nimport os; os._exit(1)"
-    cell(notebook, "to_content")["source"] += "\nwhile True: print('x' * 999)"
+    cell(notebook, "to_content")["source"] = "while True: print('x' * 999)"
     insert(notebook, "run_call", code("import os; os._exit(1)", id="mine"))
     write(lesson_path(work, LESSON), notebook)
     (lesson,) = (each for each in progress_in(work) if each.name == LESSON)

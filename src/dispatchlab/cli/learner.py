@@ -107,6 +107,7 @@ def export(
     folder = _here_or_work(folder)
     path = bundles.export(folder, student, out)
     print(f"Wrote {path}", *bundles.contents_of(path, folder), sep="\n")
+    print("Any unsaved edits are left out.")
 
 
 @app.command(rich_help_panel=PANEL)

@@ -1,6 +1,7 @@
 """Runs a learner's code, right or wrong, and hands the result to a widget."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from dispatchlab.checking import SuiteExercise, show
@@ -76,7 +77,8 @@ def be_the_model(
                 return Step("refusal", describe_error(error), call_ids=[call.id])
             return _crash(run)
 
-        return _recorded(lambda: current()(name, arguments, registry), transcript, last_step)
+        steps = _recorded(lambda: current()(name, arguments, registry), transcript, last_step).steps
+        return Transcript([replace(s, kind="result") if s.kind == "answer" else s for s in steps])
 
     def follow_again() -> None:
         following(view, basis.renewed())

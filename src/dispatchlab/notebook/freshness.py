@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from dispatchlab.checking.capture import ipython
+from dispatchlab.lessons.cells import COURSE_ID_PREFIX
 from dispatchlab.lessons.names import names_in
 
 if TYPE_CHECKING:
@@ -52,7 +53,8 @@ class Basis:
         for name, (maker, value) in self._used.items():
             now = _makers.get(name, maker)
             # A later demonstration may use a variable's name again. That is no edit either.
-            is_an_edit = now.id == maker.id or name in names_in(now.source).defined
+            is_a_demonstration = now.id != maker.id and (now.id or "").startswith(COURSE_ID_PREFIX)
+            is_an_edit = not is_a_demonstration or name in names_in(now.source).defined
             if is_an_edit and now.source != maker.source and values.get(name) is not value:
                 changed.append(name)
         return sorted(changed)

@@ -55,7 +55,7 @@ def replay() -> "Stepper":
     from dispatchlab.widgets.stepper import Stepper
 
     if not _latest:
-        view = Stepper(Transcript(), "There is no check to show. Run one, and then this again.")
+        view = Stepper(Transcript(), "There is no finished check to show. Run one, and then this.")
     else:
         caption, transcript = _chosen(_latest[0])
         view = Stepper(transcript, caption, caption=caption if transcript.steps else "")

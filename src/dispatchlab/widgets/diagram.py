@@ -25,6 +25,7 @@ _ARROWS = {
     "fragment": (_MODEL, _CODE, "Part of a stream arrives"),
     "check": (_USER, _CODE, "The check tries your code"),
     "raise": (_CODE, _USER, "An exception comes out"),
+    "result": (_CODE, _MODEL, "Your code has a result for the model"),
     "refusal": (_CODE, _MODEL, "Your code refuses the call"),
 }
 

@@ -31,10 +31,10 @@ class Slider(anywidget.AnyWidget):
         self.value = max(1, min(self.value + by, self.last))
 
 
-class Keys(anywidget.AnyWidget):
-    """An unseen widget that keeps JupyterLab from taking the keys of the controls beside it."""
+class Minder(anywidget.AnyWidget):
+    """An unseen widget that gives its neighbours their keys, and warns if the kernel goes."""
 
-    _esm = _script("keys.js")
+    _esm = _script("minder.js")
 
 
 class _Form(anywidget.AnyWidget):
@@ -65,6 +65,11 @@ class CallForm(_Form):
 
 
 class BundleForm(_Form):
-    """The form for a bundle. It saves the open files, and submits `student` and those `unsaved`."""
+    """The form that makes a bundle or restores one, once it has saved the open files.
+
+    It submits the `student`, the `bundle` to restore if any, and the files still `unsaved`.
+    """
 
     _esm = _script("form.js") + _script("bundle_form.js")
+
+    most_bytes = traitlets.Int().tag(sync=True)

@@ -10,6 +10,8 @@ from dispatchlab.transcript import JsonObject
 from dispatchlab.widgets.rendering import render
 from dispatchlab.widgets.view import View, note_html
 
+# The server takes a message of 10 MB, and a file grows by a third on its way.
+MAX_UPLOAD_BYTES = 7 * 2**20
 NOT_KEPT = (
     "You are on Binder, where your work is not kept. The machine is deleted after about ten idle "
     "minutes. Make a bundle and download it each time that you stop."
@@ -40,37 +42,32 @@ class HandIn(View):
 
         from dispatchlab.widgets.forms import BundleForm
 
-        upload = ipywidgets.FileUpload(
-            accept=".zip", description="Restore a bundle", layout={"width": "auto"}
-        )
         result = ipywidgets.HTML()
 
-        def show(action: Callable[[], str]) -> None:
+        def submit(fields: JsonObject) -> None:
             try:
-                result.value = action()
+                result.value = self._answer(fields)
             except (InputError, OSError) as error:
                 result.value = note_html(f"✗ {error}")
 
-        def make(fields: JsonObject) -> str:
-            if fields["unsaved"]:
-                raise InputError(
-                    f"No bundle was made, because {', '.join(fields['unsaved'])} has unsaved "
-                    "edits. Choose File > Save All, then press the button again."
-                )
+        warning = [ipywidgets.HTML(note_html(f"⚠ {self._warning}"))] if self._warning else []
+        return [*warning, BundleForm(submit, most_bytes=MAX_UPLOAD_BYTES), result]
+
+    def _answer(self, fields: JsonObject) -> str:
+        """Restore the bundle that was chosen, or else make one, and say what was done."""
+        if fields["unsaved"]:
+            raise InputError(
+                f"Nothing was done, because of unsaved edits in {', '.join(fields['unsaved'])}. "
+                "Choose File > Save All, and then try again."
+            )
+        if (bundle := fields["bundle"]) is None:
             path, contents = self._export(fields["student"])
             data = base64.b64encode(path.read_bytes()).decode()
             return render("download.html", name=path.name, data=data, contents=contents)
-
-        def bring_in() -> str:
-            # Cleared, so that the same file can be chosen again.
-            file, upload.value = upload.value[0], ()
-            return note_html("\n".join(self._restore(bytes(file.content), file.name)))
-
-        upload.observe(lambda change: show(bring_in) if change.new else None, "value")
-        row = [BundleForm(lambda fields: show(lambda: make(fields))), upload]
-        warning = [ipywidgets.HTML(note_html(f"⚠ {self._warning}"))] if self._warning else []
-        return [
-            *warning,
-            ipywidgets.HBox(row, layout={"flex_flow": "row wrap", "align_items": "flex-end"}),
-            result,
-        ]
+        if bundle["content"] is None:
+            raise InputError(
+                f"{bundle['name']} is too large for this form. Upload it in the file browser, and "
+                f"run: dispatchlab restore {bundle['name']}"
+            )
+        done = self._restore(base64.b64decode(bundle["content"]), bundle["name"])
+        return note_html("\n".join(done))

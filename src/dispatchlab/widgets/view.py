@@ -36,12 +36,12 @@ class View(ABC):
         """The live form, or None if there is none."""
         import ipywidgets
 
-        from dispatchlab.widgets.forms import Keys
+        from dispatchlab.widgets.forms import Minder
 
         controls = self.controls()
         if not controls and not self.can_go_out_of_date:
             return None
-        unseen = ipywidgets.Box([ipywidgets.HTML(styles()), Keys()], layout={"display": "none"})
+        unseen = ipywidgets.Box([ipywidgets.HTML(styles()), Minder()], layout={"display": "none"})
         body = controls or [ipywidgets.HTML(self.html())]
         return ipywidgets.VBox([unseen, self._banner, *body]).add_class("dl-live")
 

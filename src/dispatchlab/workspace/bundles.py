@@ -76,9 +76,7 @@ def contents_of(path: Path, folder: Path) -> list[str]:
         if PurePosixPath((lesson := lesson_path(folder, name)).relative_to(folder).as_posix())
         in packed
     ]
-    if not lines:
-        return ["It holds no lesson, since none was changed and saved. Unsaved edits are left out."]
-    return ["It holds these lessons. Any unsaved edits are left out.", *lines]
+    return ["It holds these lessons:", *lines] if lines else ["It holds no lesson yet."]
 
 
 def _without_long_outputs(path: Path) -> bytes | None:

@@ -130,7 +130,7 @@ def reset(folder: Path, target: str, time: int | None = None) -> str:
             return (
                 f"Nothing was changed: this reset has been done already, and you can delete its "
                 f"cell. To start {target} afresh again, run:\n"
-                f"dispatchlab reset {target} --time {done + 1}"
+                f"!dispatchlab reset {target} --time {done + 1}"
             )
         repeats.note_done(folder, f"reset {target}", time or 1)
     if target not in lessons:
@@ -142,7 +142,10 @@ def reset(folder: Path, target: str, time: int | None = None) -> str:
     return f"Reset {target}. Your earlier notebook is {copy}.\n{RELOAD}"
 
 
-RELOAD = "If a lesson is open in JupyterLab, choose File > Reload Notebook from Disk."
+RELOAD = (
+    "If a lesson is open in JupyterLab, choose File > Reload Notebook from Disk. That drops any "
+    "edit that you have not saved, so copy those first."
+)
 
 
 def read(path: Path) -> JsonObject:

@@ -12,8 +12,9 @@ from dispatchlab.lessons.bundle import BACKUPS
 from dispatchlab.lessons.cells import is_code, source_of
 from dispatchlab.lessons.reading import read_notebook
 
-# Among the backups, so that it travels in a bundle with the notebook that holds the cell.
+# One copy travels in a bundle with the notebook that holds the cell. The other outlasts a tidy-up.
 _RECORD = Path(BACKUPS, "done.json")
+_COPIES = (_RECORD, Path(".dispatchlab", "done.json"))
 
 
 def times_done(folder: Path, action: str) -> int:
@@ -24,7 +25,8 @@ def times_done(folder: Path, action: str) -> int:
 def note_done(folder: Path, action: str, times: int = 1) -> None:
     record = _record(folder)
     record[action] = max(times, record.get(action, 0))
-    write_atomically(folder / _RECORD, json.dumps(record, indent=1))
+    for copy in _COPIES:
+        write_atomically(folder / copy, json.dumps(record, indent=1))
 
 
 def take_in(folder: Path, path: Path, content: bytes) -> bool:
@@ -50,8 +52,9 @@ def may_come_from_a_cell(notebooks: list[Path], target: str) -> bool:
 
 
 def _record(folder: Path) -> dict[str, int]:
-    path = folder / _RECORD
-    return _parsed(path.read_bytes()) if path.is_file() else {}
+    paths = [folder / copy for copy in _COPIES if (folder / copy).is_file()]
+    noted = [pair for path in paths for pair in _parsed(path.read_bytes()).items()]
+    return dict(sorted(noted))
 
 
 def _parsed(content: bytes) -> dict[str, int]:

@@ -8,20 +8,39 @@ const unsaved = () =>
     .map((label) => label.textContent)
     .filter((name) => name !== "index.ipynb");
 
+async function saveAll(status) {
+  // `dispatchlab start` makes the application available. Elsewhere the learner is asked to save.
+  if (!unsaved().length || !window.jupyterapp) return;
+  status.textContent = "Saving your notebooks…";
+  const saving = window.jupyterapp.commands.execute("docmanager:save-all").catch(() => {});
+  await Promise.race([saving, pause(MILLISECONDS_TO_SAVE)]);
+  // A tab loses its mark in the next frame.
+  await pause(100);
+}
+
+function asBase64(file) {
+  return new Promise((done) => {
+    const reader = new FileReader();
+    reader.onload = () => done(reader.result.split(",")[1] ?? "");
+    reader.readAsDataURL(file);
+  });
+}
+
 function render({ model, el }) {
   const html = `<label>Student id <input name="student" placeholder="Optional"></label>
-    <button class="jupyter-widgets jupyter-button">Make a bundle</button>`;
-  makeForm(model, el, html, async (form, status) => {
-    // `dispatchlab start` makes the application available. Elsewhere the learner is asked to save.
-    if (unsaved().length && window.jupyterapp) {
-      status.textContent = "Saving your notebooks…";
-      const saving = window.jupyterapp.commands.execute("docmanager:save-all").catch(() => {});
-      await Promise.race([saving, pause(MILLISECONDS_TO_SAVE)]);
-      // A tab loses its mark in the next frame.
-      await pause(100);
-    }
-    return { student: form.student.value, unsaved: unsaved() };
+    <button class="jupyter-widgets jupyter-button">Make a bundle</button>
+    <button class="jupyter-widgets jupyter-button" type="button" name="restore">Restore a bundle</button>
+    <input name="upload" type="file" accept=".zip" hidden>`;
+  const form = makeForm(model, el, html, async ({ student, upload }, status) => {
+    const [file] = upload.files;
+    const fits = file?.size <= model.get("most_bytes");
+    const bundle = file && { name: file.name, content: fits ? await asBase64(file) : null };
+    upload.value = "";
+    await saveAll(status);
+    return { student: student.value, bundle: bundle ?? null, unsaved: unsaved() };
   });
+  form.restore.onclick = () => form.upload.click();
+  form.upload.onchange = () => form.upload.files.length && form.requestSubmit();
 }
 
 export default { render };
