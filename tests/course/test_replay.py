@@ -17,6 +17,7 @@ def replay_of(lesson, exercise, source, part=None):
     return replay()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("lesson", "exercise"), exercises())
 def test_a_wrong_answer_and_then_a_right_one(lesson, exercise):
     source = next(answer.source for answer in known_answers(lesson, exercise) if answer.breaks)

@@ -1,8 +1,8 @@
 from functools import partial
 
 from dispatchlab.checking import Choice, Question
-from dispatchlab.evals import SimulatedBot
 from dispatchlab.shop import Shop
+from dispatchlab.shop.bots import SimulatedBot
 
 
 def _say(flaw: str, text: str) -> str:
