@@ -58,8 +58,10 @@ def test_a_cell_shows_the_same_when_run_again_or_after_later_cells(lesson, tmp_p
     first = dict(zip(cells, shown, strict=False))
     again = zip(backwards_and_twice, shown[len(cells) :], strict=True)
     changed = {source for source, output in again if output != first[source]}
-    # The export says that it will not overwrite its folder.
-    assert [source for source in changed if not source.startswith("export_project")] == []
+    # The export says that it will not overwrite its folder, and a replay follows the checks.
+    assert [
+        source for source in changed if not source.startswith(("export_project", "replay()"))
+    ] == []
 
 
 def test_a_cell_run_too_early_works_or_says_what_to_run_first(lesson, tmp_path):

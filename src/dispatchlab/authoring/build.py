@@ -17,6 +17,7 @@ from dispatchlab.authoring.proof import Proof, why_not
 from dispatchlab.authoring.releasing import release
 from dispatchlab.authoring.review import leaks_in, mistakes_in
 from dispatchlab.authoring.text import LessonText, read_text
+from dispatchlab.checking.report import REPLAY_VARIABLE
 from dispatchlab.documents import write_atomically
 from dispatchlab.errors import InputError, LessonError
 from dispatchlab.lessons.cells import is_code, is_tagged_to_skip, role_of
@@ -53,7 +54,10 @@ class Built:
 async def build(lesson: Lesson, launcher: Launcher, seed: str) -> Built:
     """Prove a lesson and save its solved notebook. With any mistake, nothing is written."""
     text, released, as_graded = _reviewed(lesson, launcher, seed)
-    trusted = replace(as_graded, cell_seconds=_DEMONSTRATION_SECONDS, is_isolated=False)
+    variables = {**as_graded.variables, REPLAY_VARIABLE: "1"}
+    trusted = replace(
+        as_graded, cell_seconds=_DEMONSTRATION_SECONDS, is_isolated=False, variables=variables
+    )
     solved = await _with_outputs(lesson, text, Runner(launcher, trusted))
     proof = Proof(lesson, text, released, lambda: Runner(launcher, as_graded))
     _refuse(lesson, await proof.mistakes())

@@ -12,6 +12,8 @@ Status = Literal["not attempted", "wrong", "right"]
 RECEIPT_TYPE = "application/vnd.dispatchlab.receipt+json"
 # A runner sets this to a token, and a check then publishes a receipt that bears it.
 RECEIPTS_VARIABLE = "DISPATCHLAB_RECEIPTS"
+# A runner has no use for `replay`, unless it sets this because it shows the whole notebook.
+REPLAY_VARIABLE = "DISPATCHLAB_KEEP_RUNS"
 RULES_EXPLAINED = 2
 STEPS_IN_A_RECEIPT = 40
 VISIBLE_SEED = "visible"

@@ -12,6 +12,7 @@ from dispatchlab.checking.expectations import shows_attempts
 from dispatchlab.checking.report import (
     RECEIPT_TYPE,
     RECEIPTS_VARIABLE,
+    REPLAY_VARIABLE,
     VISIBLE_SEED,
     CheckFailed,
     NotAttempted,
@@ -42,6 +43,7 @@ def check(
     if part is not None and part not in exercise.parts:
         raise InputError(f"The exercise {exercise_id!r} has no part {part!r}.")
     token = os.environ.get(RECEIPTS_VARIABLE)
+    for_replay = not token or REPLAY_VARIABLE in os.environ
     replays.forget()
     try:
         with running(f"The check of {exercise_id}"):
@@ -49,11 +51,11 @@ def check(
                 report, control = _verdicts_on_a_suite(exercise, answer, part, token)
             else:
                 seed = hidden_seed() if hidden else VISIBLE_SEED
-                report, control = _verdicts(exercise, answer, seed, part, for_replay=not token)
+                report, control = _verdicts(exercise, answer, seed, part, for_replay=for_replay)
     except KeyboardInterrupt:
         replays.clear()
         raise
-    if not token:
+    if for_replay:
         replays.remember(report, answer, is_a_suite=isinstance(exercise, SuiteExercise))
     if token and (shell := ipython()):
         receipt = report.receipt() | {"control": control, "token": token}
