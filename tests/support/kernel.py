@@ -25,6 +25,9 @@ class Kernel:
                 continue
             if message["content"].get("execution_state") == "idle":
                 return
+            if message["msg_type"] == "comm_open":
+                # A widget's script holds words that it has not shown.
+                message["content"]["data"]["state"].pop("_esm", None)
             if message["msg_type"] != "execute_input":
                 yield message["msg_type"], message["content"]
 
