@@ -3,6 +3,7 @@
 python3 run.py              opens the course in JupyterLab
 python3 run.py test [ARGS]  runs the tests, with any arguments for pytest
 python3 run.py live [ARGS]  runs `dispatchlab live`, with the optional packages that it needs
+python3 run.py site DIR     builds the static site, with the optional packages that it needs
 python3 run.py ARGS         runs `dispatchlab ARGS`
 """
 
@@ -15,13 +16,18 @@ import sys
 ROOT = os.path.dirname(os.path.abspath(__file__))
 VENV = os.path.join(ROOT, ".venv")
 PYTHON = os.path.join(VENV, "Scripts/python.exe" if os.name == "nt" else "bin/python")
-# Each list of requirements includes the one before it.
-LISTS = ["requirements.txt", "requirements-live.txt", "requirements-dev.txt"]
+# Each extra's list of requirements includes the first list, and the last includes them all.
+LISTS = [
+    "requirements.txt",
+    "requirements-live.txt",
+    "requirements-site.txt",
+    "requirements-dev.txt",
+]
 
 
 def included_in(requirements):
     # type: (str) -> list[str]
-    return LISTS[: LISTS.index(requirements) + 1]
+    return [name for name in LISTS if requirements in (name, LISTS[-1]) or name == LISTS[0]]
 
 
 def fingerprint(requirements):
@@ -51,19 +57,19 @@ def is_set_up(requirements):
     return os.path.exists(stamp(requirements)) and os.path.exists(PYTHON)
 
 
-def set_up_live():
-    # type: () -> None
-    if is_set_up("requirements-live.txt"):
+def set_up_extra(purpose, requirements):
+    # type: (str, str) -> None
+    if is_set_up(requirements):
         return
-    print("The live model needs the Python packages in requirements-live.txt, from PyPI.")
+    print(purpose + " needs the Python packages in " + requirements + ", from PyPI.")
     sys.stdout.flush()
     # A failed installation is redone in an emptied .venv. A lack of network must not lead there,
     # and cost the learner a course that works.
-    trial = ("install", "--quiet", "--dry-run", "-r", "requirements-live.txt")
+    trial = ("install", "--quiet", "--dry-run", "-r", requirements)
     if is_set_up("requirements.txt") and not succeeds(PYTHON, "-m", "pip", *trial):
         sys.stderr.write("pip could not get them: its reason is above. Check the network.\n")
         sys.exit(2)
-    set_up("requirements-live.txt")
+    set_up(requirements)
 
 
 def set_up(requirements):
@@ -100,7 +106,9 @@ def main(arguments):
         arguments.insert(0, "start")
     options = {argument.partition("=")[0] for argument in arguments}
     if arguments[0] == "live" and options.isdisjoint({"--ollama", "--url", "--help"}):
-        set_up_live()
+        set_up_extra("The live model", "requirements-live.txt")
+    elif arguments[0] == "site" and "--help" not in options:
+        set_up_extra("Building a site", "requirements-site.txt")
     else:
         set_up("requirements-dev.txt" if arguments[0] == "test" else "requirements.txt")
     os.environ["PATH"] = os.path.dirname(PYTHON) + os.pathsep + os.environ.get("PATH", "")

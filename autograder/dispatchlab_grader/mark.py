@@ -12,7 +12,7 @@ from nbgrader.utils import determine_grade
 from dispatchlab.lessons.assembly import Assembly, Piece
 from dispatchlab.lessons.cells import grade_id, role_of, source_of
 from dispatchlab.running.execution import Execution, encodable
-from dispatchlab.running.kernel import Job
+from dispatchlab.running.jobs import Job
 from dispatchlab.running.receipts import (
     has_an_unproven_pass,
     has_passed,

@@ -1,7 +1,6 @@
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 
-from support.browser import chromium
+from support.browser import chromium, serious_violations_in
 
 
 @pytest.fixture
@@ -12,11 +11,4 @@ def page():
 
 @pytest.fixture
 def serious_violations(page):
-    def audit(context=None):
-        found = Axe().run(page, context=context).response["violations"]
-        serious = [v for v in found if v["impact"] in ("serious", "critical")]
-        return [
-            (v["id"], v["nodes"][0]["html"][:200], v["nodes"][0]["failureSummary"]) for v in serious
-        ]
-
-    return audit
+    return lambda context=None: serious_violations_in(page, context)

@@ -35,6 +35,7 @@ def imported_names(path):
         ("raise_in_thread", {"checking/deadline_thread.py"}),
         ("stack_of", {"checking/deadline_thread.py"}),
         ("deadline_thread", {"checking/deadline.py"}),
+        ("deadline_tab", {"checking/deadline.py"}),
     ],
 )
 def test_only_one_module_imports(name, allowed):

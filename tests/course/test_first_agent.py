@@ -16,7 +16,7 @@ from dispatchlab.lessons.cells import source_of
 from dispatchlab.lessons.material import solved_copy
 from dispatchlab.recorded import RecordedModel, conversations
 from dispatchlab.running.conditions import Conditions, Desk
-from dispatchlab.running.kernel import Job
+from dispatchlab.running.jobs import Job
 from dispatchlab.running.launcher import launching
 from dispatchlab.running.runner import Runner
 from dispatchlab.shop import Shop

@@ -38,6 +38,13 @@ def test_the_extra_is_installed_once_and_only_when_it_is_needed(run_py):
     assert run_py.installed == ["requirements-live.txt"]
 
 
+def test_a_site_needs_its_own_extra_and_not_the_live_one(run_py):
+    for arguments in (["site", "--help"], ["site", "www"], ["site", "www"], ["status"]):
+        run_py.main(arguments)
+    assert run_py.installed == ["requirements-site.txt"]
+    assert not run_py.is_set_up("requirements-live.txt")
+
+
 def test_with_no_network_the_course_is_left_as_it_was(run_py, tmp_path, capsys):
     run_py.is_online, before = False, list(tmp_path.iterdir())
     with pytest.raises(SystemExit, match="2"):

@@ -47,7 +47,9 @@ def test_the_engine_names_no_lesson_and_no_exercise():
 
 
 def test_all_that_is_imported_is_declared():
-    lines = PROJECT["dependencies"] + PROJECT["optional-dependencies"]["live"]
+    lines = PROJECT["dependencies"] + [
+        line for extra in ("live", "site") for line in PROJECT["optional-dependencies"][extra]
+    ]
     declared = {canonicalize_name(Requirement(line).name) for line in lines}
     providers = importlib.metadata.packages_distributions()
     imported = set()

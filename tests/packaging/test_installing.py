@@ -26,13 +26,16 @@ def test_the_pins_satisfy_pyproject():
     lists = {
         "requirements.txt": project["dependencies"],
         "requirements-live.txt": project["optional-dependencies"]["live"],
+        "requirements-site.txt": project["optional-dependencies"]["site"],
         "requirements-dev.txt": project["optional-dependencies"]["dev"],
     }
     pins = {}
     for name, wanted in lists.items():
         pins |= dict(re.findall(r"^([\w.-]+)==(\S+)", (ROOT / name).read_text(), re.M))
         for requirement in map(Requirement, wanted):
-            assert pins[canonicalize_name(requirement.name)] in requirement.specifier
+            # Every environment that run.py makes comes with its own pip.
+            if requirement.name != "pip":
+                assert pins[canonicalize_name(requirement.name)] in requirement.specifier
 
 
 @pytest.mark.parametrize("page", PAGES)
@@ -134,3 +137,6 @@ def test_installed_away_from_the_checkout(origin, tmp_path):
         r"^s,05_loop,(\d+),\1,", (tmp_path / "course" / "grades.csv").read_text(), re.M
     )
     assert len(list((tmp_path / "work").glob("*/*.ipynb"))) == len(lesson_names())
+    if origin == "wheel":
+        run(*command, "site", "www", **options)
+        assert (tmp_path / "www" / "guides" / "browser.html").is_file()

@@ -6,6 +6,7 @@ import os
 import shutil
 import sys
 
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
 from support.servers import PATIENCE, free_port, running
@@ -17,10 +18,10 @@ expect.set_options(timeout=PATIENCE)
 
 
 @contextlib.contextmanager
-def chromium():
+def chromium(*options):
     with sync_playwright() as playwright:
         path = os.environ.get("CHROMIUM") or shutil.which("chromium")
-        browser = playwright.chromium.launch(executable_path=path, args=QUIET)
+        browser = playwright.chromium.launch(executable_path=path, args=[*QUIET, *options])
         yield browser
         browser.close()
 
@@ -55,6 +56,14 @@ def jupyterlab(arguments, home, cwd=None):
         running(command, f"{url}/api", env=environment, cwd=cwd, stdout=log, stderr=log),
     ):
         yield url
+
+
+def serious_violations_in(page, context=None):
+    found = Axe().run(page, context=context).response["violations"]
+    serious = [v for v in found if v["impact"] in ("serious", "critical")]
+    return [
+        (v["id"], v["nodes"][0]["html"][:200], v["nodes"][0]["failureSummary"]) for v in serious
+    ]
 
 
 class Lab:

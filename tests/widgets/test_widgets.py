@@ -9,6 +9,7 @@ from dispatchlab.notebook import (
     eval_board,
     flaw_board,
     predict,
+    range_chart,
     verdict_explorer,
     watch,
 )
@@ -164,3 +165,14 @@ def test_no_number_is_rounded_into_another_meaning(p_value, shown):
     assert str(Comparison(1, 1, 0, p_value)).endswith(f"{shown})")
     assert "of 1 case:" in str(Comparison(1, 1, 0, p_value))
     assert [percent(rate) for rate in (0, 0.004, 0.5, 0.996, 1)] == ["0%", "0.4%", "50%", "99.6%", "100%"]  # fmt: skip
+
+
+def test_a_range_chart_draws_each_row_where_its_rates_are():
+    chart = range_chart({"<b>": (0.25, 0.6, 0.5)}, ["Row", "Low", "High", "Rate"])
+    assert chart.text() == "Row | Low | High | Rate\n<b> | 25% | 60% | 50%"
+    assert all(
+        part in chart.html() for part in ("&lt;b&gt;", "left:25.0%;right:40.0%", "left:50.0%")
+    )
+    for rates in [(0.6, 0.2), (20, 60), (0.5,), (0.1, 0.2, 0.3)]:
+        with pytest.raises(ValueError, match="The row 'a' needs"):
+            range_chart({"a": rates}, ["Row", "Low", "High"])

@@ -26,7 +26,7 @@ from dispatchlab.lessons.folder import Lesson
 from dispatchlab.lessons.handout import Handout
 from dispatchlab.lessons.material import PAGES, ROOT, lesson_path, page_text_file
 from dispatchlab.running.conditions import Conditions, Desk
-from dispatchlab.running.kernel import Job
+from dispatchlab.running.jobs import Job
 from dispatchlab.running.launcher import Launcher
 from dispatchlab.running.receipts import is_for_the_runner
 from dispatchlab.running.runner import Runner

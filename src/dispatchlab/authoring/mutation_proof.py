@@ -15,7 +15,7 @@ from dispatchlab.lessons.folder import Lesson
 from dispatchlab.mutation import habits, slips, weak_tests
 from dispatchlab.mutation.mutants import Mutant, mutants_of
 from dispatchlab.mutation.trial import VERDICT_TYPE
-from dispatchlab.running.kernel import Job
+from dispatchlab.running.jobs import Job
 from dispatchlab.running.launcher import default_jobs
 
 

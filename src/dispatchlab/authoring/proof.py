@@ -15,7 +15,7 @@ from dispatchlab.lessons.folder import Lesson
 from dispatchlab.lessons.handout import Handout
 from dispatchlab.lessons.repair import repair
 from dispatchlab.running.execution import Execution, jobs_for
-from dispatchlab.running.kernel import Job
+from dispatchlab.running.jobs import Job
 from dispatchlab.running.launcher import default_jobs
 from dispatchlab.running.receipts import BrokenRule, has_passed, receipts_of
 from dispatchlab.running.runner import Runner

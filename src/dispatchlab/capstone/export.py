@@ -176,7 +176,7 @@ def _files(
         f"{package}/bot.py": _source(code, wiring.glue),
         "tests/test_bot.py": _source(checks, endings),
         f"{library}/__init__.py": '"""A copy of part of Dispatch Lab. See LICENSE."""\n',
-        f"{library}/LICENSE": _licence(),
+        f"{library}/LICENSE": licence(),
     }
     for path in sorted(_LIBRARY.rglob("*")):
         inside = path.relative_to(_LIBRARY)
@@ -220,9 +220,18 @@ def _distributions(module: Module) -> set[str]:
 
 def _requirements(names: set[str]) -> str:
     """At least the versions on which the learner's checks ran."""
-    return json.dumps([f"{name}>={metadata.version(name)}" for name in sorted(names)], indent=4)
+    return json.dumps(list(map(_requirement, sorted(names))), indent=4)
 
 
-def _licence() -> str:
+def _requirement(name: str) -> str:
+    try:
+        return f"{name}>={metadata.version(name)}"
+    except metadata.PackageNotFoundError:
+        # A browser's kernel does without some, and has no version to name.
+        return name
+
+
+def licence() -> str:
+    """Give the text of Dispatch Lab's licence, which goes wherever its code is copied."""
     installed = metadata.distribution("dispatchlab").read_text("licenses/LICENSE")
     return installed or (_LIBRARY.parents[1] / "LICENSE").read_text(encoding="utf-8")

@@ -13,7 +13,9 @@ from dispatchlab.starters import is_starter
 
 CHECKS_FOLDER = "checks"
 _NOT_THE_LEARNERS = (
-    str(Path(__file__).parents[1]),
+    # Where this package and the standard library really are. In a browser, sysconfig is wrong.
+    str(Path(__file__).parents[2]),
+    str(Path(traceback.__file__).parent),
     *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
     "<frozen",
 )

@@ -1,15 +1,18 @@
 """The one way to run a learner's code, so that nothing it does can hang or end the notebook.
 
 How code is stopped depends on the platform, and is left to the module that provides `run_job`.
-To use another way, write a module with the same function and change the import below.
 """
 
+import sys
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from types import FrameType
 from typing import Any
 
-from dispatchlab.checking.deadline_thread import run_job
+if sys.platform == "emscripten":
+    from dispatchlab.checking.deadline_tab import run_job
+else:
+    from dispatchlab.checking.deadline_thread import run_job
 
 DEFAULT_SECONDS = 2.5
 NEVER_RAN = (

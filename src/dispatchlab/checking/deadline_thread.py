@@ -5,32 +5,25 @@ A thread works on Windows, macOS and Linux alike, and leaves room for the job's 
 
 # These are imported by name, so that a test which patches `time.monotonic` leaves them alone.
 from asyncio import run
-from collections.abc import Awaitable, Callable
 from contextvars import copy_context
 from threading import Event, Thread
 from time import monotonic, process_time
-from types import FrameType
 
 from dispatchlab.checking.cpython_internals import (
     is_import_machinery,
     stack_of,
 )
+from dispatchlab.checking.deadline_terms import (
+    IMPORTING_FACTOR,
+    WAITING_FACTOR,
+    Job,
+    Stack,
+    Stop,
+    awaited,
+)
 from dispatchlab.interrupting import raise_in_thread
 
-Stack = list[tuple[FrameType, int]]
-
-# The limit is on processor time, so a busy machine costs no marks. Waiting gets this much longer.
-WAITING_FACTOR = 3
-# Importing an SDK takes seconds that are no fault of the answer's.
-IMPORTING_FACTOR = 20
 _TICK = 0.05
-
-
-class Stop(KeyboardInterrupt):
-    """The exception that is raised inside code that ran out of time.
-
-    It is a `KeyboardInterrupt`, because `except Exception`, pytest and asyncio all let that pass.
-    """
 
 
 class _Park(BaseException):
@@ -40,9 +33,7 @@ class _Park(BaseException):
         Event().wait()
 
 
-def run_job(
-    job: Callable[[], Awaitable[None] | None], seconds: float
-) -> tuple[BaseException | None, Stack | None]:
+def run_job(job: Job, seconds: float) -> tuple[BaseException | None, Stack | None]:
     """Run a job, and await what it returns. Give its exception, or where it ran out of time."""
     error: BaseException | None = None
 
@@ -50,7 +41,7 @@ def run_job(
         nonlocal error
         try:
             if (pending := job()) is not None:
-                run(_awaited(pending))
+                run(awaited(pending))
         except BaseException as raised:
             error = raised
 
@@ -63,10 +54,6 @@ def run_job(
     if stuck_at is not None:
         return None, stuck_at
     return error, None
-
-
-async def _awaited(pending: Awaitable[None]) -> None:
-    await pending
 
 
 def _wait(thread: Thread, seconds: float) -> Stack | None:

@@ -18,7 +18,7 @@ from dispatchlab.errors import InputError
 HAS_COURSE = importlib.util.find_spec("dispatchlab.cli.learner") is not None
 DISTRIBUTION = "dispatchlab" if HAS_COURSE else "dispatchlab-slim"
 _AT_WORK = ("simulator", "logs", "evals")
-_WITH_THE_COURSE = ("learner", "live", "instructor", "term", *_AT_WORK, "authoring")
+_WITH_THE_COURSE = ("learner", "live", "instructor", "term", "website", *_AT_WORK, "authoring")
 
 
 class _Commands(typer.core.TyperGroup):

@@ -6,7 +6,9 @@ share a loop. It has a thread of its own, because a notebook's thread already ru
 
 import asyncio
 import contextlib
+import functools
 import inspect
+import sys
 import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -85,9 +87,18 @@ def _start(pending: Awaitable[Any]) -> Future[tuple[Any, BaseException | None]]:
         except BaseException as error:
             return None, error
 
+    if sys.platform == "emscripten":
+        # In a browser a thread runs only while another waits for it, so it must come to an end.
+        loop = _loop_without_a_thread()
+        return ThreadPoolExecutor(1).submit(loop.run_until_complete, loop.create_task(guarded()))
     with _lock:
         _current = _current or _Loop()
         return asyncio.run_coroutine_threadsafe(guarded(), _current.loop)
+
+
+@functools.cache
+def _loop_without_a_thread() -> asyncio.AbstractEventLoop:
+    return asyncio.new_event_loop()
 
 
 def _replace_if_blocked() -> None:

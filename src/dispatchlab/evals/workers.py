@@ -3,6 +3,7 @@
 import contextlib
 import math
 import queue
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -53,6 +54,11 @@ class Workers:
             raise InputError(f"The concurrency must be from 1 to {MAX_CONCURRENCY:,}.")
         if seconds is not None and not seconds > 0:
             raise InputError("The timeout must be more than 0 seconds.")
+        if sys.platform == "emscripten":
+            raise InputError(
+                "A concurrency or a timeout needs real threads, which a browser does not have. "
+                "Leave them out, or run this on your own computer."
+            )
         self._limit = limit
         self._seconds = seconds or math.inf
         self._waiting: queue.SimpleQueue[Job[Any] | None] = queue.SimpleQueue()

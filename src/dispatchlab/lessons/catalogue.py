@@ -6,14 +6,20 @@ from pathlib import Path
 
 from dispatchlab.checking import Exercise, Question, SuiteExercise
 from dispatchlab.errors import InputError, suggestion
-from dispatchlab.lessons.folder import Lesson, lessons_in
+from dispatchlab.lessons.folder import Lesson
 from dispatchlab.lessons.material import ROOT
 
 
 @functools.cache
 def installed_lessons() -> dict[str, Lesson]:
     """Find the lessons that come with Dispatch Lab."""
-    return lessons_in(ROOT / "solutions")
+    # On a site they have no text, which holds the solutions.
+    lessons = map(Lesson, sorted((ROOT / "solutions").glob("[!.]*/")))
+    return {
+        lesson.name: lesson
+        for lesson in lessons
+        if lesson.text_file.is_file() or any(lesson.checks_folder.glob("*.py"))
+    }
 
 
 @functools.cache
@@ -26,7 +32,7 @@ def lesson_of(exercise_id: str) -> Lesson:
     """Find the lesson that holds an exercise's checks."""
     if not isinstance(exercise_id, str):
         raise InputError("The id of the exercise comes first, in quotes.")
-    lessons = [lesson_here(), *installed_lessons().values()]
+    lessons = [*_with_its_namesake(lesson_here()), *installed_lessons().values()]
     for lesson in lessons:
         if exercise_id in lesson.exercise_ids:
             return lesson
@@ -47,7 +53,7 @@ def find_question(name: str, here: Lesson | None = None) -> Question:
     """Find the question `NAME` of the notebook's own lesson, or `LESSON/NAME` of any lesson."""
     here = here or lesson_here()
     typed, _, key = name.rpartition("/")
-    lessons = [here]
+    lessons = _with_its_namesake(here)
     if typed:
         lessons += installed_lessons().values()
         lessons = [lesson for lesson in lessons if _is_called(lesson.name, typed)]
@@ -55,6 +61,12 @@ def find_question(name: str, here: Lesson | None = None) -> Question:
         if question := lesson.questions().get(key):
             return question
     raise InputError(f"There is no prediction {name!r}.")
+
+
+def _with_its_namesake(here: Lesson) -> list[Lesson]:
+    """Give a notebook's folder, and then the installed lesson of the same name if there is one."""
+    namesake = installed_lessons().get(here.name)
+    return [here, namesake] if namesake else [here]
 
 
 def lesson_named(typed: str, names: Collection[str]) -> str:

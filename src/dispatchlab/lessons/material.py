@@ -22,6 +22,13 @@ def lesson_path(folder: Path, lesson: str) -> Path:
     return folder / lesson / f"{lesson}.ipynb"
 
 
+def handed_out() -> list[str]:
+    """List the files that a learner's folder starts with, by their paths in it."""
+    files = sorted(path for path in (ROOT / "notebooks").rglob("*") if path.is_file())
+    paths = (path.relative_to(ROOT / "notebooks") for path in files)
+    return [path.as_posix() for path in paths if ".ipynb_checkpoints" not in path.parts]
+
+
 def learner_copy(lesson: str) -> JsonObject:
     return read_notebook(lesson_path(ROOT / "notebooks", lesson))
 

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import sys
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -36,6 +37,8 @@ def local_model() -> LocalModel:
     Otherwise it raises `InputError`, which says what to run. If a proxy in the environment would
     get the requests for a server on this computer, the server's host is added to `no_proxy`.
     """
+    if sys.platform == "emscripten":
+        raise InputError("A live model needs the course on your own computer, not in a browser.")
     model, command = _recall()
     try:
         is_served = model.name in list_models(model.url)

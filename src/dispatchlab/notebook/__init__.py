@@ -8,14 +8,15 @@ from dispatchlab.lessons.run_order import after_cell
 from dispatchlab.notebook import freshness
 from dispatchlab.notebook.checks import check, hint, solution
 from dispatchlab.notebook.demos import be_the_model, bug_grid, predict, watch
-from dispatchlab.notebook.evals import eval_board, flaw_board, verdict_explorer
+from dispatchlab.notebook.evals import eval_board, flaw_board, range_chart, verdict_explorer
 from dispatchlab.notebook.labelling import group_notes, label_conversations, read_labels
+from dispatchlab.notebook.programs import output_of_python
 from dispatchlab.notebook.replays import replay
 
 __all__ = [
     "be_the_model", "bug_grid", "check", "eval_board", "flaw_board", "group_notes", "hint",
-    "label_conversations", "predict", "read_labels", "replay", "solution", "verdict_explorer",
-    "watch",
+    "label_conversations", "output_of_python", "predict", "range_chart", "read_labels", "replay",
+    "solution", "verdict_explorer", "watch",
 ]  # fmt: skip
 
 if _shell := ipython():

@@ -1,7 +1,7 @@
 """The widgets of the lessons on evals. They load the eval library only when they are used."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import TYPE_CHECKING
 
@@ -11,6 +11,17 @@ if TYPE_CHECKING:
     from dispatchlab.evals import Run
     from dispatchlab.widgets.eval_board import EvalBoard
     from dispatchlab.widgets.explorers import FlawSwitches, VerdictExplorer
+    from dispatchlab.widgets.ranges import RangeChart
+
+
+def range_chart(rows: Mapping[str, Sequence[float]], headings: Sequence[str]) -> "RangeChart":
+    """Draw a bar for each label's `(low, high)`, or with a dot, `(low, high, rate)`.
+
+    `headings` names the labels, and then each of the rates.
+    """
+    from dispatchlab.widgets.ranges import RangeChart
+
+    return RangeChart(rows, headings)
 
 
 def eval_board(*runs: "Run") -> "EvalBoard":

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from dispatchlab.checking.report import Status
 from dispatchlab.lessons.assembly import Assembly, Piece
 from dispatchlab.lessons.dependencies import Dependencies
-from dispatchlab.running.kernel import Job
+from dispatchlab.running.jobs import Job
 from dispatchlab.running.receipts import has_passed, receipts_of
 from dispatchlab.running.runner import Runner
 

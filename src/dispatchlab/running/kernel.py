@@ -4,9 +4,7 @@ import asyncio
 import contextlib
 import logging
 import math
-import secrets
 import time
-from dataclasses import dataclass, field
 from pathlib import Path
 from queue import Empty
 from typing import Any
@@ -18,7 +16,8 @@ from nbclient.exceptions import DeadKernelError
 
 from dispatchlab.checking.report import RECEIPT_TYPE
 from dispatchlab.errors import InputError
-from dispatchlab.running import limits
+from dispatchlab.running import limits, usage
+from dispatchlab.running.jobs import Job, module_in_a_kernel
 from dispatchlab.running.provisioning import end_kernel
 from dispatchlab.running.stalls import Allowance
 
@@ -28,30 +27,6 @@ _START_SECONDS = 120
 
 _quiet = logging.getLogger("dispatchlab.nbclient")
 _quiet.disabled = True
-
-
-@dataclass(eq=False)
-class Job:
-    """One cell to run, and then what came of it.
-
-    Attributes:
-        is_check: Whether the cell calls `check`, and so is guarded and has a time of its own.
-        incident: Why the cell was stopped, if it was.
-        was_starved: Whether it was stopped before the machine had given it its time.
-        token: What its receipts must bear, so that one copied from another cell does not count.
-    """
-
-    source: str
-    is_check: bool = False
-    outputs: list[Any] = field(default_factory=list)
-    incident: str | None = None
-    was_starved: bool = False
-    token: str = field(default_factory=lambda: secrets.token_hex(8))
-
-    @property
-    def error(self) -> Any:
-        """The output of the error that ended the cell, or None."""
-        return next((o for o in reversed(self.outputs) if o.output_type == "error"), None)
 
 
 class _Client(NotebookClient):
@@ -112,7 +87,7 @@ class Kernel:
         self._manager = manager
         self._scratch = scratch
         self._has_ended = False
-        self._given = limits.disk_use(scratch)
+        self._given = usage.disk_use(scratch)
         self._channels = manager.client(context=manager.context)
         self._client = _Client(
             nbformat.NotebookNode(cells=[None], metadata={}), manager, allow_errors=True,
@@ -133,7 +108,7 @@ class Kernel:
     async def prepare(self, exercises: list[str]) -> None:
         """Wait until one of our own kernels listens, and set it up."""
         await self._until_greeted()
-        opening = Job(f"{_module('unattended')}.prepare({exercises!r})")
+        opening = Job(f"{module_in_a_kernel('unattended')}.prepare({exercises!r})")
         await self.run(opening, _START_SECONDS, in_history=False)
         if opening.error:
             raise InputError(f"A kernel could not be prepared. {opening.error.evalue}")
@@ -150,8 +125,7 @@ class Kernel:
 
     async def run(self, job: Job, seconds: float, *, in_history: bool = True) -> bool:
         """Run a cell and fill in its job. Say whether the kernel is fit for another."""
-        guarding = f"{_module('guard')}.before_check({job.token!r})\n" if job.is_check else ""
-        source = guarding + job.source
+        source = job.guarded_source()
         cell = nbformat.NotebookNode(cell_type="code", source=source, metadata={}, outputs=[])
         self._client.characters = 0
         running = asyncio.ensure_future(
@@ -183,7 +157,7 @@ class Kernel:
                 break
             if not await self._manager.is_alive():
                 return False, "It ended the kernel."
-            if excess := limits.exceeded(self._manager.provisioner.pid, self._scratch, self._given):
+            if excess := usage.exceeded(self._manager.provisioner.pid, self._scratch, self._given):
                 return False, excess
             if time.monotonic() > end_of_grace:
                 return False, incident
@@ -205,8 +179,3 @@ class Kernel:
         self._channels.shell_channel.stop()
         self._channels.iopub_channel.stop()
         await end_kernel(self._manager)
-
-
-def _module(name: str) -> str:
-    """Give an expression for one of our modules, which leaves no name in the notebook."""
-    return f'__import__("importlib").import_module("{__package__}.{name}")'

@@ -1,12 +1,14 @@
 """Starts kernels: forked from a warm parent and confined on Linux, and ordinary ones elsewhere."""
 
 import contextlib
+import errno
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Collection, Iterator
+from collections.abc import AsyncIterator, Collection, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,7 +23,10 @@ from dispatchlab.transcript import JsonObject
 if TYPE_CHECKING:
     from jupyter_client.manager import AsyncKernelManager
 
+    from dispatchlab.running.kernel import Kernel
+
 CAN_FORK = sys.platform == "linux"
+_FULL_BELOW_BYTES = 2**20
 _KERNEL_OPTIONS = (
     "--HistoryManager.enabled=False", "--InteractiveShell.colors=nocolor",
     "--InteractiveShell.xmode=Minimal", "--IPKernelApp.capture_fd_output=False",
@@ -63,9 +68,33 @@ class Launcher:
         if self._warm_parent:
             self._warm_parent.tell({"exercises": sorted(exercises), "imports": imports})
 
-    async def start(self, conditions: Conditions, scratch: Path, cwd: Path) -> "AsyncKernelManager":
-        """Start a kernel. If it is confined, `scratch` is the one folder that it may write to."""
+    @contextlib.asynccontextmanager
+    async def kernel(self, conditions: Conditions) -> AsyncIterator[tuple["Kernel", Path]]:
+        """Give a new kernel, and its working folder."""
         # Imported only now, so that the warm parent is already loading on another core.
+        from dispatchlab.running.kernel import Kernel
+
+        with tempfile.TemporaryDirectory(dir=self.folder, ignore_cleanup_errors=True) as name:
+            scratch = Path(name)
+            folder = scratch / "work" / conditions.desk.name
+            conditions.desk.lay_out(folder)
+            kernel = Kernel(await self._start(conditions, scratch, folder), scratch)
+            try:
+                if conditions.other_kernel:
+                    await kernel.until_ready()
+                else:
+                    await kernel.prepare(list(conditions.exercises))
+                yield kernel, folder
+            finally:
+                await kernel.end()
+            # A cell that could not write its file would be marked wrong, though it is not.
+            if shutil.disk_usage(self.folder).free < _FULL_BELOW_BYTES:
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(self.folder.parent))
+
+    async def _start(
+        self, conditions: Conditions, scratch: Path, cwd: Path
+    ) -> "AsyncKernelManager":
+        """Start a kernel. If it is confined, `scratch` is the one folder that it may write to."""
         from dispatchlab.running.provisioning import fork_from, kernel_manager
 
         sockets = Path(tempfile.mkdtemp(dir=scratch, prefix="."))

@@ -11,7 +11,7 @@ from jupyter_client.kernelspec import KernelSpec, KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from jupyter_client.provisioning.local_provisioner import LocalProvisioner
 
-from dispatchlab.running import limits
+from dispatchlab.running import usage
 from dispatchlab.running.warm_parent_link import WarmParent
 
 
@@ -89,7 +89,7 @@ def fork_from(
 async def end_kernel(manager: Any) -> None:
     """Kill a kernel and all that it started."""
     if not isinstance(manager.provisioner, _ForkingProvisioner) and manager.provisioner.pid:
-        for process in limits.processes_of(manager.provisioner.pid):
+        for process in usage.processes_of(manager.provisioner.pid):
             with contextlib.suppress(psutil.Error):
                 process.kill()
     await manager.shutdown_kernel(now=True)

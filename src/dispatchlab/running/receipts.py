@@ -9,7 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 from dispatchlab.checking.report import RECEIPT_TYPE
 from dispatchlab.lessons.assembly import Piece
 from dispatchlab.running.guard import TAMPERING_TYPE
-from dispatchlab.running.kernel import Job
+from dispatchlab.running.jobs import Job
 from dispatchlab.transcript import JsonObject
 
 T = TypeVar("T")

@@ -1,22 +1,17 @@
 """Runs a notebook's cells so that one cell's hang, crash or greed costs no other cell."""
 
-import contextlib
-import errno
 import math
-import os
-import shutil
-import tempfile
 import time
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
+from typing import TYPE_CHECKING
 
 from dispatchlab.running import limits
 from dispatchlab.running.conditions import Conditions
-from dispatchlab.running.kernel import Job, Kernel
-from dispatchlab.running.launcher import Launcher
+from dispatchlab.running.jobs import Job
 
-_FULL_BELOW_BYTES = 2**20
+if TYPE_CHECKING:
+    from dispatchlab.running.launcher import Launcher
 
 
 class Runner:
@@ -26,7 +21,7 @@ class Runner:
     """
 
     def __init__(
-        self, launcher: Launcher, conditions: Conditions, keeps_files: bool = False
+        self, launcher: "Launcher", conditions: Conditions, keeps_files: bool = False
     ) -> None:
         self._launcher = launcher
         self._conditions = conditions
@@ -46,7 +41,7 @@ class Runner:
                 for job in waiting:
                     job.incident = "It was not run, because earlier cells had used all of the time."
                 return []
-            async with self._kernel() as (kernel, folder):
+            async with self._launcher.kernel(self._conditions) as (kernel, folder):
                 # These are copies, so that each cell is marked on what it did the first time.
                 waiting, sound = [*map(replace, sound), *waiting], []
                 while waiting:
@@ -67,24 +62,3 @@ class Runner:
         if job.incident or time.monotonic() > self._deadline:
             return 10 if job.is_check else 1
         return limits.CHECK_SECONDS if job.is_check else self._conditions.cell_seconds
-
-    @contextlib.asynccontextmanager
-    async def _kernel(self) -> AsyncIterator[tuple[Kernel, Path]]:
-        """Give a new kernel, and its working folder."""
-        conditions, outer = self._conditions, self._launcher.folder
-        with tempfile.TemporaryDirectory(dir=outer, ignore_cleanup_errors=True) as name:
-            scratch = Path(name)
-            folder = scratch / "work" / conditions.desk.name
-            conditions.desk.lay_out(folder)
-            kernel = Kernel(await self._launcher.start(conditions, scratch, folder), scratch)
-            try:
-                if conditions.other_kernel:
-                    await kernel.until_ready()
-                else:
-                    await kernel.prepare(list(conditions.exercises))
-                yield kernel, folder
-            finally:
-                await kernel.end()
-            # A cell that could not write its file would be marked wrong, though it is not.
-            if shutil.disk_usage(outer).free < _FULL_BELOW_BYTES:
-                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(outer.parent))

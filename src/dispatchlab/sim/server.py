@@ -5,10 +5,10 @@ import contextlib
 import contextvars
 import json
 import socket
+import sys
 import threading
 from collections.abc import Callable, Iterator
 
-import uvicorn
 from starlette.applications import Starlette
 from starlette.middleware import Middleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
@@ -58,9 +58,19 @@ def application(handle: Callable[[str, bytes], Outgoing], journal: Journal) -> S
     )
 
 
+def serving(app: Starlette, port: int) -> contextlib.AbstractContextManager[str]:
+    """Serve an application while the block runs, and give its URL."""
+    if sys.platform == "emscripten":
+        from dispatchlab.tab import serving as without_a_port
+
+        return without_a_port.serving(app, HOST, port)
+    return _serving_in_a_thread(app, port)
+
+
 @contextlib.contextmanager
-def serving(app: Starlette, port: int) -> Iterator[str]:
-    """Serve an application in a thread while the block runs, and give its URL."""
+def _serving_in_a_thread(app: Starlette, port: int) -> Iterator[str]:
+    import uvicorn
+
     try:
         listener = socket.create_server((HOST, port), backlog=1024)
     except (OSError, OverflowError) as error:

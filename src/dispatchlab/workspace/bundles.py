@@ -15,7 +15,7 @@ from dispatchlab.errors import InputError
 from dispatchlab.lab_server import as_saved
 from dispatchlab.lessons import bundle
 from dispatchlab.lessons.cells import source_of
-from dispatchlab.lessons.material import lesson_names, lesson_path
+from dispatchlab.lessons.material import PAGES, ROOT, handed_out
 from dispatchlab.lessons.reading import parse_notebook
 from dispatchlab.transcript import JsonObject
 from dispatchlab.workspace import folder as folders
@@ -27,7 +27,7 @@ LONG_OUTPUT_CHARACTERS = 100_000
 
 
 def export(folder: Path, student: str = "", out: Path | None = None) -> Path:
-    """Everything in the folder but hidden files, other bundles and lessons never touched."""
+    """Everything in the folder but hidden files, other bundles and what was never touched."""
     folders.require_ours(folder)
     student = student.strip()
     out = out or folder / (re.sub(r"[^\w.@-]+", "_", student or "my-work") + bundle.SUFFIX)
@@ -40,7 +40,7 @@ def export(folder: Path, student: str = "", out: Path | None = None) -> Path:
         if path.is_file()
         and _travels(PurePosixPath(path.relative_to(folder).as_posix()))
         and path.resolve() != out.resolve()
-        and not _is_untouched(path, course)
+        and not _is_untouched(path, folder, course)
     ]
     lightened = {path: content for path in paths if (content := _without_long_outputs(path))}
     sizes = {path: len(lightened.get(path, b"")) or path.stat().st_size for path in paths}
@@ -70,11 +70,14 @@ def export(folder: Path, student: str = "", out: Path | None = None) -> Path:
 def contents_of(path: Path, folder: Path) -> list[str]:
     """Say which lessons a bundle of this folder holds, and when each of them was last saved."""
     packed = Archive(path, path.name, bundle.MAX_FILES, bundle.MAX_BYTES).files
+    lessons = [
+        folder / name
+        for name in handed_out()
+        if name.endswith(".ipynb") and name not in PAGES and PurePosixPath(name) in packed
+    ]
     lines = [
-        f"{name}, as saved {datetime.fromtimestamp(lesson.stat().st_mtime):%d %b at %H:%M:%S}"
-        for name in lesson_names()
-        if PurePosixPath((lesson := lesson_path(folder, name)).relative_to(folder).as_posix())
-        in packed
+        f"{each.stem}, as saved {datetime.fromtimestamp(each.stat().st_mtime):%d %b at %H:%M:%S}"
+        for each in lessons
     ]
     return ["It holds these lessons:", *lines] if lines else ["It holds no lesson yet."]
 
@@ -161,9 +164,12 @@ def _travels(path: PurePosixPath) -> bool:
     return not is_hidden and path != bundle.MANIFEST and not path.name.endswith(bundle.SUFFIX)
 
 
-def _is_untouched(path: Path, course: dict[Path, JsonObject]) -> bool:
+def _is_untouched(path: Path, folder: Path, course: dict[Path, JsonObject]) -> bool:
+    if path not in course:
+        given = ROOT / "notebooks" / path.relative_to(folder)
+        return given.is_file() and given.read_bytes() == path.read_bytes()
     try:
-        return path in course and same_cells(parse_notebook(path.read_bytes()), course[path])
+        return same_cells(parse_notebook(path.read_bytes()), course[path])
     except InputError:
         return False
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import sys
 from pathlib import Path
 
 from dispatchlab.documents import read_document, write_atomically
@@ -16,6 +17,7 @@ from dispatchlab.lessons.material import (
     INDEX,
     PAGES,
     built_page,
+    handed_out,
     learner_copy,
     lesson_names,
     lesson_path,
@@ -32,8 +34,8 @@ _NBGRADERS = ("source", "release", "submitted", "autograded")
 
 
 def course_files(folder: Path) -> dict[Path, JsonObject]:
-    lessons = {lesson_path(folder, name): learner_copy(name) for name in lesson_names()}
-    return lessons | {folder / page: built_page(page) for page in PAGES}
+    """Give each of the course's notebooks as it is handed out, by its place in a folder."""
+    return {folder / path: built_page(path) for path in handed_out() if path.endswith(".ipynb")}
 
 
 def require_ours(folder: Path) -> None:
@@ -45,7 +47,7 @@ def require_ours(folder: Path) -> None:
         if not isinstance(marker, dict) or marker.get("format") != FORMAT:
             raise InputError(f"{folder} was made by a newer Dispatch Lab. Update yours to open it.")
     elif (folder / "nbgrader_config.py").exists() or not any(
-        lesson_path(folder, name).exists() for name in lesson_names()
+        (folder / path).exists() for path in handed_out() if path not in PAGES
     ):
         raise InputError(f"{folder} is not a learner's folder. Name one, or a new or empty folder.")
 
@@ -150,10 +152,13 @@ def reset(folder: Path, target: str, time: int | None = None) -> str:
     return f"Reset {target}. Your earlier notebook is {copy}.\n{RELOAD}"
 
 
-RELOAD = (
-    "If a lesson is open in JupyterLab, choose File > Reload Notebook from Disk. That drops any "
-    "edit that you have not saved, so copy those first."
-)
+if sys.platform == "emscripten":
+    RELOAD = "A lesson that is open shows the change by itself."
+else:
+    RELOAD = (
+        "If a lesson is open in JupyterLab, choose File > Reload Notebook from Disk. That drops "
+        "any edit that you have not saved, so copy those first."
+    )
 
 
 def read(path: Path) -> JsonObject:

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import json
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,15 +15,19 @@ from dispatchlab.lessons.assembly import Assembly
 from dispatchlab.lessons.cells import digest, grade_id, role_of, source_of
 from dispatchlab.lessons.folder import visible_files
 from dispatchlab.lessons.handout import Handout
-from dispatchlab.lessons.material import learner_copy, lesson_names, lesson_path, solved_copy
+from dispatchlab.lessons.material import ROOT, learner_copy, lesson_names, lesson_path, solved_copy
 from dispatchlab.lessons.reading import TooLarge
 from dispatchlab.lessons.repair import repair
 from dispatchlab.running.conditions import Conditions, Desk
 from dispatchlab.running.fingerprint import code_digest, file_digest
-from dispatchlab.running.launcher import Launcher, default_jobs, launching
 from dispatchlab.widgets.progress import ExerciseProgress, LessonProgress
 from dispatchlab.workspace import folder as folders
 from dispatchlab.workspace.left_off import linked_exercises
+
+if sys.platform == "emscripten":
+    from dispatchlab.running.tab_launcher import Launcher, default_jobs, launching
+else:
+    from dispatchlab.running.launcher import Launcher, default_jobs, launching
 
 
 @dataclass
@@ -55,9 +60,7 @@ def progress_in(folder: Path) -> list[LessonProgress]:
 
 
 def _saved(folder: Path, name: str) -> _SavedLesson:
-    # With its hidden tests, as the class grader has it. Only the seed differs.
-    tests = {grade_id(c): source_of(c) for c in solved_copy(name)["cells"] if role_of(c) == "test"}
-    handout, problem = Handout(learner_copy(name), tests), ""
+    handout, problem = Handout(learner_copy(name), _tests_of(name)), ""
     try:
         notebook = folders.read(lesson_path(folder, name))
     except TooLarge as error:
@@ -81,6 +84,13 @@ def _saved(folder: Path, name: str) -> _SavedLesson:
     with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
         lesson.verdicts = dict(json.loads(cache.read_bytes())[lesson.key])
     return lesson
+
+
+def _tests_of(name: str) -> dict[str, str]:
+    """Give a lesson's tests with their hidden parts, which an instructor's site does not hold."""
+    is_here = lesson_path(ROOT / "solutions", name).is_file()
+    cells = solved_copy(name)["cells"] if is_here else []
+    return {grade_id(cell): source_of(cell) for cell in cells if role_of(cell) == "test"}
 
 
 async def _check_all(lessons: list[_SavedLesson]) -> None:
@@ -112,7 +122,7 @@ def _progress(lesson: _SavedLesson) -> LessonProgress:
     for piece, link in linked_exercises(lesson.name, lesson.assembly):
         if not piece.is_attempted or not piece.source.strip():
             status = "not attempted"
-        elif piece.kind == "written":
+        elif piece.grade_id not in lesson.assembly.handout.exercise_ids:
             status = "written"
         else:
             status = (lesson.verdicts or {}).get(piece.grade_id, "wrong")

@@ -1,0 +1,1 @@
+"""`dispatchlab site`: the course as static files, to read and to run in a browser's tab."""
