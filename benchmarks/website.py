@@ -76,7 +76,8 @@ def on_a_desktop() -> float:
 
 
 def compare(url: str) -> None:
-    runs = [(*first_check(f"{url}/lab/index.html?path={NOTEBOOK}"), on_a_desktop()) for _ in range(RUNS)]  # fmt: skip
+    link = f"{url}/lab/index.html?path={NOTEBOOK}"
+    runs = [(*first_check(link), on_a_desktop()) for _ in range(RUNS)]
     for seconds, megabytes, desktop in runs:
         print(f"site {seconds:.1f} s after {megabytes:.1f} MB, desktop {desktop:.1f} s")
     site, _, desktop = map(median, zip(*runs, strict=True))

@@ -66,6 +66,23 @@ export async function saveAll(app) {
   await Promise.all(unsaved.map((context) => context.save()));
 }
 
+// A lesson is also saved whenever a cell is run. Two saves of it at once would look to JupyterLab
+// like an edit from elsewhere, so each waits for the one before it.
+export function saveOften(app) {
+  const queued = new WeakSet();
+  app.shell.currentChanged.connect((_, { newValue: widget }) => {
+    const context = widget?.context;
+    if (!context || queued.has(context)) return;
+    queued.add(context);
+    const save = context.save.bind(context);
+    let latest = Promise.resolve();
+    context.save = () => (latest = latest.catch(() => {}).then(save));
+  });
+  app.commands.commandExecuted.connect((_, { id }) => {
+    if (/^(notebook|runmenu):run/.test(id)) saveAll(app).catch(() => {});
+  });
+}
+
 // Python replaces a file by renaming a new one. An open copy with unsaved edits is left alone, and
 // JupyterLab asks about it when it is next saved.
 export function reloadWhenReplaced(app) {

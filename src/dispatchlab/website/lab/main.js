@@ -1,5 +1,5 @@
 // What Dispatch Lab adds to JupyterLite's page. It is loaded first, and waits for the application.
-import { reloadWhenReplaced, saveStaticWidgets, serveFilesUnchanged } from "./documents.js";
+import { reloadWhenReplaced, saveOften, saveStaticWidgets, serveFilesUnchanged } from "./documents.js";
 import { bringUpToDate } from "./editions.js";
 import { answerRequests } from "./requests.js";
 import { guardStore } from "./store.js";
@@ -53,6 +53,7 @@ function attach(app) {
   };
   serveFilesUnchanged(contents);
   saveStaticWidgets(contents);
+  saveOften(app);
   reloadWhenReplaced(app);
   answerRequests(app);
 }
