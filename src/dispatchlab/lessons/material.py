@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from dispatchlab.lessons.folder import visible_files
 from dispatchlab.lessons.reading import read_notebook
 from dispatchlab.transcript import JsonObject
 
@@ -24,9 +25,7 @@ def lesson_path(folder: Path, lesson: str) -> Path:
 
 def handed_out() -> list[str]:
     """List the files that a learner's folder starts with, by their paths in it."""
-    files = sorted(path for path in (ROOT / "notebooks").rglob("*") if path.is_file())
-    paths = (path.relative_to(ROOT / "notebooks") for path in files)
-    return [path.as_posix() for path in paths if ".ipynb_checkpoints" not in path.parts]
+    return [path for path in visible_files(ROOT / "notebooks") if "/" in path or path in PAGES]
 
 
 def learner_copy(lesson: str) -> JsonObject:

@@ -70,7 +70,6 @@ class Launcher:
 
 @contextlib.contextmanager
 def launching() -> Iterator[Launcher]:
-    page.ask("saveAll")
     yield Launcher()
 
 

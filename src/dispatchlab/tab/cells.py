@@ -7,7 +7,7 @@ from types import FrameType
 from typing import Any
 
 import pyodide_js
-from pyodide.ffi import jsnull
+from pyodide.ffi import JsException, jsnull
 
 from dispatchlab.tab import page, ticks
 
@@ -77,9 +77,13 @@ class _InterruptWatch:
     def has_been_pressed(self) -> bool:
         if monotonic() - self._last_asked < SECONDS_BETWEEN_ASKS:
             return False
-        is_pressed = page.ask("wasInterrupted", self._client, self._sent)
-        self._last_asked = monotonic()
-        return bool(is_pressed)
+        try:
+            return bool(page.ask("wasInterrupted", self._client, self._sent))
+        except JsException:
+            # Raised in the middle of a check, this would count against the answer.
+            return False
+        finally:
+            self._last_asked = monotonic()
 
     def stop_a_computation(self, cell_runner: object, innermost: FrameType) -> None:
         """Raise the interrupt if a cell's code is running, and not just the kernel's own."""

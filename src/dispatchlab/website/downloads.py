@@ -33,14 +33,14 @@ def require_tools() -> None:
         raise InputError("\n".join(advice))
 
 
-def npm_package(pinned: str, into: Path) -> Path:
-    """Download and unpack one package, without running any of it. Give its folder."""
+def npm_package(pinned: str, into: Path) -> dict[str, bytes]:
+    """Download one package, without running any of it. Give its files, by their paths."""
     into.mkdir(parents=True)
     run_tool([shutil.which("npm") or "npm", "pack", pinned], into, f"npm could not get {pinned}")
     [archive] = into.glob("*.tgz")
     with tarfile.open(archive) as packed:
-        packed.extractall(into, filter="data")
-    return into / "package"
+        files = {each.name: packed.extractfile(each) for each in packed}
+        return {name.removeprefix("package/"): file.read() for name, file in files.items() if file}
 
 
 def wheels(into: Path) -> list[Path]:

@@ -31,7 +31,7 @@ def add_runtime(site: Path, contents: Contents, kernel_wheels: Path, scratch: Pa
     folder.mkdir()
     pyodide = downloads.npm_package(downloads.PYODIDE, scratch / "pyodide")
     for name in _PYODIDES_FILES:
-        shutil.copyfile(pyodide / name, folder / name)
+        (folder / name).write_bytes(pyodide[name])
     wheels = downloads.wheels(scratch / "wheels")
     wheels += [next(kernel_wheels.glob(f"{name}-*.whl")) for name in _NAMES_IN_JUPYTERLITE]
     for wheel in wheels:
@@ -42,7 +42,7 @@ def add_runtime(site: Path, contents: Contents, kernel_wheels: Path, scratch: Pa
     _add_dispatchlab(folder, contents, downloads.npm_package(downloads.RE2JS, scratch / "re2js"))
 
     packages = {entry["name"]: entry for entry in map(_lock_entry, sorted(folder.glob("*.whl")))}
-    info = json.loads((pyodide / "pyodide-lock.json").read_bytes())["info"]
+    info = json.loads(pyodide["pyodide-lock.json"])["info"]
     lock = json.dumps({"info": info, "packages": packages}, indent=1).encode()
     # A name that changes with the content keeps a browser's cache from mixing two versions.
     lock_name = f"lock-{_mark(lock)}.json"
@@ -65,11 +65,11 @@ def _add_markupsafe(folder: Path, wheel: Path) -> None:
         _add_wheel(folder, name, version, {path: packed.read(path) for path in wanted})
 
 
-def _add_dispatchlab(folder: Path, contents: Contents, re2js: Path) -> None:
+def _add_dispatchlab(folder: Path, contents: Contents, re2js: Mapping[str, bytes]) -> None:
     source = visible_files(Path(dispatchlab.__file__).parent)
     files = {n: path.read_bytes() for n, path in source.items() if not n.startswith(_NOT_FOR_A_TAB)}
-    files["tab/re2js.cjs"] = (re2js / "build" / "index.cjs").read_bytes()
-    files["tab/re2js.LICENSE"] = (re2js / "LICENSE").read_bytes()
+    files["tab/re2js.cjs"] = re2js["build/index.cjs"]
+    files["tab/re2js.LICENSE"] = re2js["LICENSE"]
     files |= _inside("_course/notebooks", contents.files)
     files |= _inside("_course/solutions", contents.installed)
     version = importlib.metadata.version("dispatchlab")

@@ -34,6 +34,9 @@ async function undoHardReload() {
   const workers = navigator.serviceWorker;
   const registration = await workers?.getRegistration().catch(() => null);
   if (!registration?.active || workers.controller) return;
+  // A browser's developer tools can skip it at every load.
+  if (Date.now() - sessionStorage.dispatchlabReloaded < MILLISECONDS_FOR_A_SERVICE_WORKER) return;
+  sessionStorage.dispatchlabReloaded = Date.now();
   location.reload();
   await new Promise(() => {});
 }

@@ -1,4 +1,6 @@
 // The strip above JupyterLab, which says where the work is stored and leads to handing it in.
+import { saveAll } from "./documents.js";
+
 const INDEX = "index.ipynb";
 
 const strip = document.createElement("aside");
@@ -51,6 +53,7 @@ async function runOnTheIndex(app, call) {
   notebook.activeCellIndex = place;
   notebook.deselectAll();
   await notebook.scrollToItem(place, "start");
+  await saveAll(app);
   await app.commands.execute("notebook:run-cell");
   await notebook.scrollToItem(place, "start");
 }
