@@ -46,10 +46,26 @@ class Lite(Lab):
         self.page.goto(f"{self.url}/lab/index.html?path={path}")
         self.wait_for(path)
 
+    def open_for_typing(self, path):
+        """Open a notebook, and shut down its kernel, which would only slow the test."""
+        self.page.goto(f"{self.url}/lab/index.html?path={path}")
+        self._until_shown(path)
+        self.page.wait_for_function("jupyterapp.shell.currentWidget.sessionContext.session")
+        self.page.evaluate("jupyterapp.serviceManager.sessions.shutdownAll()")
+        self.until_saved()
+
     def wait_for(self, path):
+        self._until_shown(path)
+        self.wait_for_kernel()
+
+    def _until_shown(self, path):
         shown = "path => window.jupyterapp?.shell.currentWidget?.context?.path == path"
         self.page.wait_for_function(shown, arg=path)
-        self.wait_for_kernel()
+
+    def type_over(self, text, replacement):
+        self.cell(text).locator(".cm-content").click(position={"x": 5, "y": 5})
+        self.page.keyboard.press("ControlOrMeta+A")
+        self.page.keyboard.insert_text(replacement)
 
     def cell(self, text):
         self.page.evaluate(

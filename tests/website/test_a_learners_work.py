@@ -9,6 +9,7 @@ from dispatchlab.lessons.material import learner_copy
 from support.answers import solution_source
 from support.grades import grade
 from support.notebooks import cell
+from support.website import Lite
 
 pytestmark = pytest.mark.slow
 
@@ -119,3 +120,21 @@ def test_a_refused_store_says_so_before_any_work_is_done(lite, tmp_path):
         lite.page.close(run_before_unload=True)
     assert asked.value.type == "beforeunload"
     asked.value.dismiss()
+
+
+def test_a_lesson_that_is_open_in_two_tabs_loses_nothing(lite):
+    other = Lite(lite.page.context.new_page(), lite.url)
+    for tab in (lite, other):
+        tab.open_for_typing(LESSON)
+    other.type_over("def find_calls", "def find_calls(): 'first'")
+    other.until_saved()
+    lite.page.evaluate("void dispatchEvent(new Event('focus'))")
+    lite.until_it_holds("def find_calls(): 'first'")
+
+    other.type_over("def find_calls", "def find_calls(): 'second'")
+    other.until_saved()
+    lite.type_over("def run_call", RIGHT)
+    lite.page.get_by_role("button", name="Overwrite").click()
+    said = lite.page.get_by_text("The copy that you overwrote is kept as").inner_text()
+    lite.open_for_typing(said.split()[-1].rstrip("."))
+    assert "def find_calls(): 'second'" in lite.sources()

@@ -3,12 +3,14 @@
 import io
 import json
 import re
+import shutil
 import zipfile
 
 import pytest
 from playwright.sync_api import expect
 
 from dispatchlab.lessons.catalogue import installed_lessons
+from dispatchlab.lessons.material import ROOT
 from support import plain_courses as plain
 from support.commands import dispatchlab
 from support.grades import grade, nbgrader
@@ -18,6 +20,7 @@ from support.website import PREFIX, broken_links, hosted, printed
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("one-course")]
 
 LESSON = "clips/clips.ipynb"
+DROPPED = "set 1/problem 1.ipynb"
 SEED = "seed-5f1c9a"
 ANSWER = 'def shorten(text, limit):\n    return text if len(text) <= limit else text[: limit - 3] + "." * 3'
 DATA = {
@@ -75,7 +78,13 @@ def taught(tmp_path_factory):
     for path in (course / "lessons" / "a_twin").rglob("*.*"):
         path.write_text(path.read_text().replace("...", "~~~"))
     with open(course / "lessons" / "a_twin" / "a_twin.md", "a") as text:
-        text.write(SECRET_CELLS)
+        text.write(
+            f'{SECRET_CELLS}\n![One](<img/mon été.png>) <img src="img/mon été.png" alt="Two">\n'
+        )
+    write(
+        course / "lessons" / "a_twin" / "img" / "mon été.png",
+        (ROOT / "docs/images/stepper.png").read_bytes(),
+    )
     dispatchlab("build", "--course", course)
     cells = [plain.locked("uses", "import pandas"), plain.function("double", "x", "2 * x")]
     plain.save(course / "source" / "set 1" / "problem 1.ipynb", [*cells, plain.graded("t", 1, "assert double(1) == 2")])  # fmt: skip
@@ -114,10 +123,14 @@ def test_it_holds_the_released_lessons_and_nothing_private(taught):
     assert "So far: []" in (site / "lessons" / "a_twin" / "a_twin.html").read_text()
 
 
-def test_work_is_kept_when_the_lesson_changes(taught, visit, tmp_path):
+def test_work_is_kept_when_one_lesson_changes_and_another_is_dropped(taught, visit, tmp_path):
     course, site, _ = taught
     with hosted(site.parents[1]) as url:
         lite = visit(url)
+        lite.open_for_typing(DROPPED)
+        lite.type_over("def double", "def double(x): return x + x")
+        lite.until_saved()
+        lite.command("application:close-all")
         lite.open(LESSON)
         lite.run("import pytest")
         lite.run("def shorten", ANSWER)
@@ -129,9 +142,13 @@ def test_work_is_kept_when_the_lesson_changes(taught, visit, tmp_path):
         solution, data = map(printed, lite.execute("import dispatchlab; dispatchlab.solution('shorten')", reading))  # fmt: skip
         assert "without its solutions" in solution
         assert json.loads(data) == DATA
+        astray = "import os; os.chdir('/'); dispatchlab.lessons.catalogue.lesson_here.cache_clear(); hint('shorten')"
+        assert "a_twin and clips each have an exercise" in printed(lite.execute(astray)[0])
         lite.until_saved()
 
         edit(course / "lessons" / "clips" / "clips.md", "Start with a guess.", "Begin with a bet.")
+        for step in ("source", "release"):
+            shutil.rmtree(course / step / "set 1")
         dispatchlab("build", "clips", "--course", course)
         dispatchlab("site", site, "--course", course)
         lite.page.reload()
@@ -142,6 +159,6 @@ def test_work_is_kept_when_the_lesson_changes(taught, visit, tmp_path):
 
         bundle = lite.hand_in("s2", tmp_path)
     with zipfile.ZipFile(bundle) as archive:
-        assert [name for name in archive.namelist() if "/" in name and "backups" not in name] == [LESSON]  # fmt: skip
+        assert [name for name in archive.namelist() if "/" in name and "backups" not in name] == [LESSON, DROPPED]  # fmt: skip
     row = grade(tmp_path, course)["s2"]
     assert (row["assignment"], float(row["score"])) == ("clips", 2)

@@ -65,17 +65,28 @@ def test_all_that_is_missing_is_named(monkeypatch):
 
 
 def test_a_folder_that_is_no_course_is_refused(tmp_path):
-    for course in (tmp_path / "nowhere", built(tmp_path / "papers", "a.txt")):
-        said = dispatchlab("site", tmp_path / "www", "--course", course, status=2)
-        assert "has no released lesson" in said
+    papers = built(tmp_path / "papers", "a.txt")
+    for course, reason in ((tmp_path / "nowhere", "There is no folder"), (papers, "has no released lesson")):  # fmt: skip
+        assert reason in dispatchlab("site", tmp_path / "www", "--course", course, status=2)
     assert not (tmp_path / "www").exists()
 
 
-def test_a_release_that_still_holds_a_solution_is_refused(tmp_path):
-    cells = [code("def f():\n    ### BEGIN SOLUTION\n    return 1\n    ### END SOLUTION")]
-    write(tmp_path / "release" / "a" / "a.ipynb", {"cells": cells})
-    with pytest.raises(InputError, match="still holds a solution"):
-        contents.of_a_course(tmp_path)
+@pytest.mark.parametrize(
+    ("name", "source", "site", "reason"),
+    [
+        ("b.ipynb", "### BEGIN SOLUTION", "www", "still holds a solution"),
+        ("a.ipynb.bak", "### BEGIN HIDDEN TESTS", "www", "still holds a solution"),
+        ("old/export.py", "### BEGIN SOLUTION", "www", "still holds a solution"),
+        ("q#2.ipynb", "", "www", "whose name holds #"),
+        ("100%/data.csv", "", "www", "whose name holds %"),
+        ("b.ipynb", "", "release/www", "would count as an assignment"),
+    ],
+)
+def test_a_release_that_cannot_be_published_is_refused(tmp_path, name, source, site, reason):
+    write(tmp_path / "release" / "a" / "a.ipynb", {"cells": []})
+    write(tmp_path / "release" / "a" / name, {"cells": [code(source)]})
+    with pytest.raises(InputError, match=reason):
+        contents.of_a_course(tmp_path, tmp_path / site)
 
 
 def test_the_kernel_has_the_versions_of_the_desktop():
@@ -91,10 +102,17 @@ def test_the_kernel_has_the_versions_of_the_desktop():
 def test_code_and_output_stay_text_on_a_reading_page():
     source = 'print("""\n```\n<script>""")'
     outputs = {source: [{"output_type": "stream", "text": ["```\n<script>"]}]}
-    page = lesson_page.as_myst({"cells": [code(source)]}, 'a "b"/c%.ipynb', outputs, "../")
+    page = lesson_page.as_myst({"cells": [code(source)]}, 'a "b"/c.ipynb', outputs, "../")
     assert f"````ipython3\n{source}\n````" in page
     assert "<pre>```\n&lt;script&gt;</pre>" in page
-    assert 'href="../lab/index.html?path=a%20%22b%22/c%2525.ipynb"' in page
+    assert 'href="../lab/index.html?path=a%20%22b%22/c.ipynb"' in page
+
+
+def test_a_title_stays_text():
+    notebook = {"cells": [{"cell_type": "markdown", "source": "# <b> [a] `a<b`"}]}
+    assert lesson_page.as_myst(notebook, "a/a.ipynb", {}, "").startswith(
+        "# \\<b\\> \\[a\\] `a<b`\n"
+    )
 
 
 @pytest.mark.slow

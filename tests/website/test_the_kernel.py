@@ -104,7 +104,7 @@ def test_patterns_are_read_as_re2_reads_them(run):
 
 
 def test_pytest_sees_each_edit_and_each_deletion_of_a_file(tab, run):
-    for expected, outcome in ((1, "1 passed"), (2, "1 failed")):
+    for expected, outcome in ((1, "1 passed in"), (2, "1 failed in")):
         run(f"%%writefile test_mine.py\ndef test_one(): assert 1 == {expected}")
         assert outcome in run("!pytest -q test_mine.py")
     tab.page.evaluate("jupyterapp.serviceManager.contents.delete('02_dispatch/test_mine.py')")

@@ -23,6 +23,7 @@ packages = ["src/northstar_bot"]
 
 [tool.pytest.ini_options]
 testpaths = ["tests"]
+pythonpath = ["src"]
 """
 
 INIT = "from northstar_bot.bot import {imported}\n\n__all__ = {listed}\n"

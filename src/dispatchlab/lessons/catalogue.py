@@ -32,10 +32,18 @@ def lesson_of(exercise_id: str) -> Lesson:
     """Find the lesson that holds an exercise's checks."""
     if not isinstance(exercise_id, str):
         raise InputError("The id of the exercise comes first, in quotes.")
-    lessons = [*_with_its_namesake(lesson_here()), *installed_lessons().values()]
-    for lesson in lessons:
+    for lesson in _with_its_namesake(lesson_here()):
         if exercise_id in lesson.exercise_ids:
             return lesson
+    holders = [each for each in installed_lessons().values() if exercise_id in each.exercise_ids]
+    if len(holders) == 1:
+        return holders[0]
+    if holders:
+        raise InputError(
+            f"The lessons {' and '.join(each.name for each in holders)} each have an exercise "
+            f"{exercise_id!r}. Run this notebook in its own lesson's folder."
+        )
+    lessons = [lesson_here(), *installed_lessons().values()]
     advice = suggestion(exercise_id, (known for each in lessons for known in each.exercise_ids))
     if not lesson_here().exercise_ids:
         advice += (

@@ -15,8 +15,14 @@ from unittest import mock
 from dispatchlab.tab.threads import outside_the_event_loop
 
 INSTALLED = "/lib/"
-# The first needs the terminal's file descriptors, and the second would keep a cache in the store.
-_PYTEST_OPTIONS = "-p no:faulthandler -p no:cacheprovider --capture=sys"
+_PYTEST_OPTIONS = (
+    # There is no terminal behind the file descriptors.
+    "--capture=sys -p no:faulthandler",
+    # The cache would go into the learner's store.
+    "-p no:cacheprovider",
+    # The kernel has imported some plugins already.
+    "-W ignore::pytest.PytestAssertRewriteWarning",
+)
 
 
 def run_python(
@@ -62,7 +68,7 @@ def _as_a_new_process(folder: Path, variables: Mapping[str, str]) -> Iterator[No
     try:
         with (
             contextlib.chdir(folder),
-            mock.patch.dict(os.environ, {**variables, "PYTEST_ADDOPTS": _PYTEST_OPTIONS}),
+            mock.patch.dict(os.environ, variables, PYTEST_ADDOPTS=" ".join(_PYTEST_OPTIONS)),
             mock.patch.multiple(sys, path=list(sys.path), argv=[]),
             outside_the_event_loop(),
         ):

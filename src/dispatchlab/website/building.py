@@ -13,7 +13,7 @@ def build_site(folder: Path, course: Path | None, say: Callable[[str], None]) ->
     downloads.require_tools()
     from dispatchlab.website import contents, imports, jupyterlite, reading
 
-    held = contents.of_our_lessons() if course is None else contents.of_a_course(course)
+    held = contents.of_our_lessons() if course is None else contents.of_a_course(course, folder)
     say(f"Lessons: {', '.join(Path(path).stem for path in held.lessons())}")
     with tempfile.TemporaryDirectory(prefix="dispatchlab-site-") as name:
         scratch = Path(name).resolve()

@@ -1,6 +1,7 @@
 """What a site holds: all of our lessons, or what one course has released and nothing else."""
 
 import json
+import re
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
@@ -76,15 +77,19 @@ def of_our_lessons() -> Contents:
     return contents
 
 
-def of_a_course(folder: Path) -> Contents:
+def of_a_course(folder: Path, site: Path) -> Contents:
     """Gather what is in a course's `release/`. None of its other folders is read."""
     course = Course(folder)
-    released = course.config.assignments_in("release") if folder.is_dir() else []
-    if not released:
+    if not folder.is_dir():
+        raise InputError(f"There is no folder {folder}.")
+    if not (released := course.config.assignments_in("release")):
         raise InputError(
             f"{folder} has no released lesson. Name a folder that `dispatchlab course` made, or an "
             "nbgrader course with assignments in release/."
         )
+    for step in ("source", "release"):
+        if site.resolve().is_relative_to(inside := course.config.folder_of(step, "*").parent):
+            raise InputError(f"A site in {inside} would count as an assignment. Put it elsewhere.")
     contents = Contents(is_a_course=True)
     for name in released:
         _add_release(contents, course, name)
@@ -102,6 +107,9 @@ def _add_release(contents: Contents, course: Course, name: str) -> None:
         for inside, path in course.config.files_in(folder).items()
         if not is_hidden(PurePosixPath(inside).parts)
     }
+    notebooks = course.config.notebooks_in(folder).values()
+    for path in (*notebooks, *files.values()):
+        _require_fit_to_publish(path, f"{name}/{path.relative_to(folder).as_posix()}")
     # A course releases none of our checks, which come with the package.
     release = Lesson(folder)
     ours = None if release.exercise_ids else installed_lessons().get(name)
@@ -110,7 +118,7 @@ def _add_release(contents: Contents, course: Course, name: str) -> None:
     data = {inside: path for inside, path in files.items() if inside not in checks}
     _install(contents, name, checks | data if checks else {})
     contents.files |= {f"{name}/{inside}": path.read_bytes() for inside, path in data.items()}
-    for path in course.config.notebooks_in(folder).values():
+    for path in notebooks:
         notebook, place = _as_released(path), f"{name}/{path.name}"
         contents.files[place] = _encoded(notebook)
         if ours:
@@ -119,17 +127,22 @@ def _add_release(contents: Contents, course: Course, name: str) -> None:
             contents.outputs[place] = demonstrations.by_running(notebook, name, checks | data)
 
 
+def _require_fit_to_publish(path: Path, place: str) -> None:
+    if re.search(rb"BEGIN (SOLUTION|HIDDEN TESTS|MARK SCHEME)", path.read_bytes()):
+        raise InputError(
+            f"{path} still holds a solution or a hidden test, which a site would show to everyone. "
+            "Remove that file, or release the assignment again."
+        )
+    if odd := re.search(r"[#%?:\\]", place):
+        raise InputError(f"JupyterLite cannot open {path}, whose name holds {odd[0]}. Rename it.")
+
+
 def _as_released(path: Path) -> JsonObject:
     """Read a released notebook, and give each cell an id that is the same at every build."""
     notebook = read_notebook(path)
     taken: set[str] = set()
     for cell in notebook["cells"]:
         source = source_of(cell)
-        if "BEGIN SOLUTION" in source or "BEGIN HIDDEN TESTS" in source:
-            raise InputError(
-                f"{path} still holds a solution or a hidden test, which a site would show to "
-                "everyone. Release that assignment again."
-            )
         cell_id = str(cell.get("id") or COURSE_ID_PREFIX + digest(source))
         while cell_id in taken:
             cell_id = f"{COURSE_ID_PREFIX}{digest(source)}-{len(taken)}"

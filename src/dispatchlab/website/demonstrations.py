@@ -45,7 +45,12 @@ def by_running(released: JsonObject, name: str, files: dict[str, Path]) -> Outpu
     conditions = Conditions(Desk(name, files), exercises, cell_seconds=_SECONDS)
     with launching() as launcher:
         asyncio.run(Runner(launcher, conditions).run(jobs))
-    return {job.source: job.outputs for job in jobs if not job.error}
+    # A warning names the temporary folder in which the cell ran.
+    return {
+        job.source: [output for output in job.outputs if output.get("name") != "stderr"]
+        for job in jobs
+        if not job.error
+    }
 
 
 def draws_on_an_answer(notebook: JsonObject) -> set[str]:

@@ -46,8 +46,8 @@ def linking_only_to(page: JsonObject, lessons: Collection[str]) -> JsonObject:
 
 
 def as_text(title: str) -> str:
-    """Escape what would end a link's words, or start a tag."""
-    return re.sub(r"([\[\]<>\\])", r"\\\1", title)
+    """Escape what would end a link's words, or start a tag, unless it is in a span of code."""
+    return re.sub(r"(`[^`]*`)|[\[\]<>]", lambda found: found[1] or f"\\{found[0]}", title)
 
 
 def _prose(text: str) -> JsonObject:

@@ -10,6 +10,7 @@ from dispatchlab.lessons.material import PAGES
 from dispatchlab.transcript import JsonObject
 from dispatchlab.website.contents import title_of
 from dispatchlab.website.demonstrations import Outputs, draws_on_an_answer
+from dispatchlab.website.index_page import as_text
 
 _OUR_STYLES = re.compile(r"<style>\.dl\{.*?</style>", re.DOTALL)
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
@@ -36,8 +37,7 @@ class _SharedStyles:
 
 def lab_link(path: str) -> str:
     """Give the address, from the site's root, that opens a notebook in JupyterLite."""
-    # JupyterLite decodes the path twice.
-    return f"lab/index.html?path={quote(path.replace('%', '%25'))}"
+    return f"lab/index.html?path={quote(path)}"
 
 
 def as_myst(notebook: JsonObject, path: str, outputs: Outputs, root: str) -> str:
@@ -45,7 +45,7 @@ def as_myst(notebook: JsonObject, path: str, outputs: Outputs, root: str) -> str
     title, cells = title_of(notebook, path), list(notebook["cells"])
     if cells and (opening := source_of(cells[0]).lstrip()).startswith(f"# {title}"):
         cells[0] = cells[0] | {"source": opening.partition("\n")[2]}
-    blocks = [f"# {title}"]
+    blocks = [f"# {as_text(title)}"]
     if path not in PAGES:
         link = f'<a class="dl-start" href="{root}{escape(lab_link(path))}">Open this lesson</a>'
         blocks.append(raw(f'<p class="dl-actions">{link} to run it and do its exercises.</p>'))

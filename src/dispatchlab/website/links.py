@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Mapping
+from html import escape
 from urllib.parse import quote, unquote, urlsplit
 
 from docutils import nodes
@@ -27,6 +28,10 @@ class Links:
         for section in page.findall(nodes.section):
             if (anchor := _anchor_of(section[0].astext())) not in section["ids"]:
                 section["ids"].append(anchor)
+        # Pictures stay beside their pages, where a tag in the text finds them too.
+        for picture in list(page.findall(nodes.image)):
+            tag = f'<img src="{escape(picture["uri"])}" alt="{escape(picture.get("alt", ""))}">'
+            picture.replace_self(nodes.raw("", tag, format="html"))
         for link in list(page.findall(nodes.reference)):
             target = urlsplit(link.get("refuri", "//"))
             if target.scheme or link.get("refuri", "//").startswith("//"):

@@ -45,7 +45,7 @@ def add_pages(site: Path, contents: Contents, scratch: Path) -> None:
     """Build the pages into a site's root, in place of JupyterLite's own front page."""
     source, static = scratch / "source", scratch / "static"
     origins = _write_pages(source, contents)
-    _copy_pictures(source, contents)
+    _copy_pictures(site, contents)
     shutil.copytree(_THEME, static)
     for name in ("widgets.css", "player.js"):
         shutil.copyfile(_WIDGETS / name, static / name)
@@ -55,7 +55,8 @@ def add_pages(site: Path, contents: Contents, scratch: Path) -> None:
             source, None, scratch / "html", scratch / "doctrees", "html", settings,
             status=None, warning=io.StringIO(),
         )  # fmt: skip
-        sphinx.connect("doctree-read", Links(origins, _places(origins, contents)).rewrite)
+        links = Links(origins, _places(origins, contents))
+        sphinx.connect("doctree-read", links.rewrite, priority=100)
         sphinx.connect("html-page-context", _give_captions_a_level, priority=900)
         sphinx.build()
     shutil.copytree(scratch / "html", site, dirs_exist_ok=True)
@@ -96,7 +97,7 @@ def _front_page(contents: Contents, pages: list[str]) -> str:
     welcome = render(
         "welcome.html",
         package=__package__,
-        title=title,
+        title=title.replace("`", ""),
         start=lesson_page.lab_link(first),
         read=f"{_page_of(first)}.html",
         resume=lesson_page.lab_link(INDEX),
@@ -125,8 +126,8 @@ def _places(origins: dict[str, str], contents: Contents) -> dict[str, str]:
     return places | {"README.md": "index.html", "solutions/index.md": "index.html"}
 
 
-def _copy_pictures(source: Path, contents: Contents) -> None:
-    shutil.copytree(ROOT / "docs" / "images", source / "guides" / "images")
+def _copy_pictures(site: Path, contents: Contents) -> None:
+    shutil.copytree(ROOT / "docs" / "images", site / "guides" / "images")
     for path, content in contents.files.items():
         if (mimetypes.guess_type(path)[0] or "").startswith("image/"):
-            write_atomically(source / "lessons" / path, content)
+            write_atomically(site / "lessons" / path, content)

@@ -45,6 +45,8 @@ class HandIn(View):
         result = ipywidgets.HTML()
 
         def submit(fields: JsonObject) -> None:
+            # An earlier bundle's link must not stand there as if it were the new one.
+            result.value = note_html("Working on it…")
             try:
                 result.value = self._answer(fields)
             except (InputError, OSError) as error:

@@ -5,6 +5,7 @@ import io
 import json
 import re
 import zipfile
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 from typing import IO
@@ -36,10 +37,8 @@ def export(folder: Path, student: str = "", out: Path | None = None) -> Path:
     course = folders.course_files(folder)
     paths = [
         path
-        for path in sorted(folder.rglob("*"))
-        if path.is_file()
-        and _travels(PurePosixPath(path.relative_to(folder).as_posix()))
-        and path.resolve() != out.resolve()
+        for path in sorted(_files_that_travel(folder))
+        if not (path.name == out.name and path.resolve() == out.resolve())
         and not _is_untouched(path, folder, course)
     ]
     lightened = {path: content for path in paths if (content := _without_long_outputs(path))}
@@ -65,6 +64,16 @@ def export(folder: Path, student: str = "", out: Path | None = None) -> Path:
         write_atomically(folder / folders.STATE / f"previous-{out.name}", out.read_bytes())
     write_atomically(out, packed.getvalue())
     return out
+
+
+def _files_that_travel(folder: Path) -> Iterator[Path]:
+    """List a folder's files. A folder that cannot be read is an error, never just left out."""
+    for path in folder.iterdir():
+        if _travels(PurePosixPath(path.name)):
+            if path.is_dir() and not path.is_symlink():
+                yield from _files_that_travel(path)
+            elif path.is_file():
+                yield path
 
 
 def contents_of(path: Path, folder: Path) -> list[str]:

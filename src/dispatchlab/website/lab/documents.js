@@ -57,7 +57,7 @@ function inBase64(blob) {
   });
 }
 
-function openDocuments(app) {
+export function openDocuments(app) {
   return new Set([...app.shell.widgets("main")].map((widget) => widget.context).filter(Boolean));
 }
 

@@ -4,29 +4,34 @@ import { bringUpToDate } from "./editions.js";
 import { answerRequests } from "./requests.js";
 import { guardStore } from "./store.js";
 import { addStrip, warn } from "./strip.js";
+import { followOtherTabs } from "./tabs.js";
 
 const NO_SERVICE_WORKER =
   "Progress and Hand in do not work here. They need an https address, and a browser that allows " +
   "this site's data. To keep a lesson or hand it in, choose File > Download.";
-const MILLISECONDS_FOR_A_SERVICE_WORKER = 10_000;
+const SERVICE_WORKER_PLUGIN = "@jupyterlite/application-extension:service-worker-manager";
+const MILLISECONDS_FOR_A_SERVICE_WORKER = 30_000;
+const MILLISECONDS_BETWEEN_RELOADS = 3000;
 
 // A static host lets a browser keep old copies, and an old lesson must not meet new checks.
 const usualFetch = window.fetch;
 window.fetch = (resource, options) => usualFetch(resource, { cache: "no-cache", ...options });
 
-// A kernel sees the stored files through the service worker, if that was ready when it started.
+// A kernel sees the stored files through the service worker, but only if JupyterLite had finished
+// registering that when the kernel started. It registers it anew at a learner's second visit.
 async function untilFilesCanBeReached(app) {
   const workers = navigator.serviceWorker;
-  const timeUp = app.started.then(
-    () => new Promise((done) => setTimeout(done, MILLISECONDS_FOR_A_SERVICE_WORKER)),
-  );
-  const controlled = new Promise((done) => {
-    if (!workers || workers.controller) done();
-    workers?.addEventListener("controllerchange", done);
+  await app.started;
+  const manager = app.pluginRegistry._plugins.get(SERVICE_WORKER_PLUGIN).service;
+  const isInControl = new Promise((done) => {
+    if (workers?.controller) done(true);
+    workers?.addEventListener("controllerchange", () => done(true));
   });
-  await Promise.race([controlled, timeUp]);
-  if (!workers?.controller) warn("files", NO_SERVICE_WORKER);
-  return Boolean(workers?.controller);
+  const isReady = manager.ready.then(() => isInControl, () => false);
+  const timeUp = new Promise((done) => setTimeout(done, MILLISECONDS_FOR_A_SERVICE_WORKER, false));
+  const canBeReached = Boolean(workers) && (await Promise.race([isReady, timeUp]));
+  if (!canBeReached) warn("files", NO_SERVICE_WORKER);
+  return canBeReached;
 }
 
 // Shift+Reload skips the service worker for as long as the page is open.
@@ -35,7 +40,7 @@ async function undoHardReload() {
   const registration = await workers?.getRegistration().catch(() => null);
   if (!registration?.active || workers.controller) return;
   // A browser's developer tools can skip it at every load.
-  if (Date.now() - sessionStorage.dispatchlabReloaded < MILLISECONDS_FOR_A_SERVICE_WORKER) return;
+  if (Date.now() - sessionStorage.dispatchlabReloaded < MILLISECONDS_BETWEEN_RELOADS) return;
   sessionStorage.dispatchlabReloaded = Date.now();
   location.reload();
   await new Promise(() => {});
@@ -57,6 +62,7 @@ function attach(app) {
   serveFilesUnchanged(contents);
   saveStaticWidgets(contents);
   saveOften(app);
+  followOtherTabs(app);
   reloadWhenReplaced(app);
   answerRequests(app);
 }

@@ -44,6 +44,21 @@ function withMemory(table, onChange) {
   return unstored;
 }
 
+// A lesson's folder is only on the site. If the site drops it, what is stored in it must still show.
+function withItsFolders(files) {
+  const setItem = files.setItem;
+  files.setItem = async (path, model) => {
+    const folder = path.split("/").slice(0, -1).join("/");
+    if (folder && !(await files.getItem(folder))) {
+      const { created, last_modified } = model;
+      const name = folder.split("/").pop();
+      const about = { type: "directory", format: "json", mimetype: "", content: null, size: 0 };
+      await files.setItem(folder, { name, path: folder, created, last_modified, writable: true, ...about });
+    }
+    return setItem(path, model);
+  };
+}
+
 export async function guardStore(drive) {
   const [files, ...others] = await Promise.all([drive.storage, drive.counters, drive.checkpoints]);
   await Promise.all([files, ...others].map((table) => table.ready()));
@@ -57,6 +72,7 @@ export async function guardStore(drive) {
     else failed.add(key);
     warn("full", failed.size ? FULL : "");
   });
+  withItsFolders(files);
   for (const table of others) withMemory(table, () => {});
   if (isRefused) warn("refused", REFUSED);
   window.addEventListener("beforeunload", (event) => {
