@@ -59,7 +59,14 @@ class Lite(Lab):
         self.wait_for_kernel()
 
     def _until_shown(self, path):
-        shown = "path => window.jupyterapp?.shell.currentWidget?.context?.path == path"
+        # A page that is not in front opens the notebook, but gives it no focus.
+        self.page.bring_to_front()
+        shown = """path => {
+          const shell = window.jupyterapp?.shell;
+          const panel = [...(shell?.widgets("main") ?? [])].find(each => each.isVisible && each.context?.path == path);
+          if (panel) shell.activateById(panel.id);
+          return panel && shell.currentWidget == panel;
+        }"""
         self.page.wait_for_function(shown, arg=path)
 
     def type_over(self, text, replacement):
