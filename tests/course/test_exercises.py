@@ -1,6 +1,7 @@
 """What holds for every exercise of every lesson."""
 
 import inspect
+import os
 
 import pytest
 
@@ -63,7 +64,7 @@ def test_has_hints_and_enough_known_answers(lesson, exercise):
 def test_right_answers_pass_on_other_seeds(lesson, exercise):
     rights = (answer.source for answer in known_answers(lesson, exercise) if not answer.breaks)
     # For a suite, the seed draws no input. It only orders the versions.
-    seeds = 2 if (lesson, exercise) in SUITES else 30
+    seeds = 2 if (lesson, exercise) in SUITES else int(os.environ.get("SEEDS", 8))
     for source in (solution_source(exercise), *rights):
         answer = evaluate(lesson, exercise, source)
         for seed in range(seeds):

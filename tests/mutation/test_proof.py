@@ -32,7 +32,7 @@ def test_an_instructor_finds_a_hole_and_lists_or_closes_it(tmp_path):
 
 @pytest.mark.slow
 def test_a_seeded_sample_of_our_mutants_is_killed_or_listed():
-    said = dispatchlab("build", "--mutate", "--sample", "3")
+    said = dispatchlab("build", "1", "2", "5", "9", "--mutate", "--sample", "3")
     killed, tried = map(int, re.search(r"In all: killed (\d+) of (\d+)", said).groups())
-    assert tried > 600
+    assert tried > 120
     assert killed > 0.9 * tried

@@ -86,11 +86,14 @@ class Lab:
         cells = self.page.locator(".jp-NotebookPanel:visible .jp-CodeCell")
         return cells.filter(has=self.page.locator(".jp-InputArea", has_text=text)).first
 
-    def run(self, text, replacement=None):
-        """Run the first cell that holds `text`, after typing `replacement` over it."""
+    def type_over(self, text, replacement):
         self.cell(text).locator(".cm-content").click(position={"x": 5, "y": 5})
         if replacement is not None:
             self.page.keyboard.press("ControlOrMeta+A")
             self.page.keyboard.insert_text(replacement)
+
+    def run(self, text, replacement=None):
+        """Run the first cell that holds `text`, after typing `replacement` over it."""
+        self.type_over(text, replacement)
         self.command("notebook:run-cell")
         return self.cell(text).locator(".jp-OutputArea")

@@ -69,11 +69,6 @@ class Lite(Lab):
         }"""
         self.page.wait_for_function(shown, arg=path)
 
-    def type_over(self, text, replacement):
-        self.cell(text).locator(".cm-content").click(position={"x": 5, "y": 5})
-        self.page.keyboard.press("ControlOrMeta+A")
-        self.page.keyboard.insert_text(replacement)
-
     def cell(self, text):
         self.page.evaluate(
             """async text => {

@@ -108,6 +108,14 @@ def test_a_full_store_says_so_and_the_work_can_still_be_handed_in(lite, tmp_path
     lite.until_it_holds(f"{RIGHT}\n# the latest")
 
 
+def test_a_store_that_is_nearly_full_says_so(lite):
+    lite.page.add_init_script(
+        "navigator.storage.estimate = async () => ({ quota: 1e9, usage: 0.995e9 })"
+    )
+    lite.open_without_a_notebook()
+    expect(lite.page.get_by_text("store is nearly full")).to_be_visible()
+
+
 def test_a_refused_store_says_so_before_any_work_is_done(lite, tmp_path):
     lite.page.add_init_script(REFUSE_TO_STORE)
     lite.open(LESSON)

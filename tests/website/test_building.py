@@ -77,6 +77,12 @@ def test_a_folder_that_is_no_course_is_refused(tmp_path):
         ("b.ipynb", "### BEGIN SOLUTION", "www", "still holds a solution"),
         ("a.ipynb.bak", "### BEGIN HIDDEN TESTS", "www", "still holds a solution"),
         ("old/export.py", "### BEGIN SOLUTION", "www", "still holds a solution"),
+        (
+            "wide.txt",
+            "### BEGIN SOLUTION".encode("utf-16").decode("latin-1"),
+            "www",
+            "still holds a solution",
+        ),
         ("q#2.ipynb", "", "www", "whose name holds #"),
         ("100%/data.csv", "", "www", "whose name holds %"),
         ("b.ipynb", "", "release/www", "would count as an assignment"),
@@ -84,7 +90,7 @@ def test_a_folder_that_is_no_course_is_refused(tmp_path):
 )
 def test_a_release_that_cannot_be_published_is_refused(tmp_path, name, source, site, reason):
     write(tmp_path / "release" / "a" / "a.ipynb", {"cells": []})
-    write(tmp_path / "release" / "a" / name, {"cells": [code(source)]})
+    write(tmp_path / "release" / "a" / name, source.encode("latin-1"))
     with pytest.raises(InputError, match=reason):
         contents.of_a_course(tmp_path, tmp_path / site)
 

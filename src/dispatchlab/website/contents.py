@@ -128,7 +128,9 @@ def _add_release(contents: Contents, course: Course, name: str) -> None:
 
 
 def _require_fit_to_publish(path: Path, place: str) -> None:
-    if re.search(rb"BEGIN (SOLUTION|HIDDEN TESTS|MARK SCHEME)", path.read_bytes()):
+    # Without its zero bytes, a marker reads the same in UTF-16.
+    content = path.read_bytes().replace(b"\0", b"")
+    if re.search(rb"BEGIN (SOLUTION|HIDDEN TESTS|MARK SCHEME)", content):
         raise InputError(
             f"{path} still holds a solution or a hidden test, which a site would show to everyone. "
             "Remove that file, or release the assignment again."
